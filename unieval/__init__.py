@@ -1,0 +1,1 @@
+"""See where a model fails, and why."""

@@ -1,0 +1,1 @@
+"""Questions put to the pair table: distributions, metrics, the matrix, subsets and comparisons."""

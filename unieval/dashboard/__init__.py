@@ -1,0 +1,1 @@
+"""The Streamlit side: caches, state, shared widgets, components and access."""

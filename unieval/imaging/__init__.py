@@ -1,0 +1,1 @@
+"""Pixels: crops, their features, and their place in the grid."""

@@ -1,0 +1,1 @@
+"""Predictions against objects: overlaps, COCO's rule, partners and the pair table."""

@@ -1,0 +1,1 @@
+"""What every layer speaks of: datasets, classes, settings, conditions and errors."""

@@ -1,0 +1,49 @@
+"""Conditions on the pair table. They are data, so they can be cached, compared and put in a link."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from unieval.model.errors import InputError
+
+Value = str | bool | float | None
+
+
+class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`variable` is one of `values` (None stands for an absent value), or else lies in [low, high]."""
+
+    variable: str
+    values: tuple[Value, ...] | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+Conditions = tuple[Condition, ...]
+
+
+def one_of(variable: str, *values: Value) -> Condition:
+    return Condition(variable, values)
+
+
+def from_keywords(keywords: Mapping[str, Any]) -> Conditions:
+    """Conditions from the library's shorthand: a value, a list of values, or a closed (low, high)."""
+    return tuple(_from_keyword(variable, wanted) for variable, wanted in keywords.items())
+
+
+def _from_keyword(variable: str, wanted: Any) -> Condition:
+    is_collection = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    values = [
+        each.item() if isinstance(each, np.generic) else each
+        for each in (wanted if is_collection else [wanted])
+    ]
+    if not isinstance(wanted, tuple) or any(isinstance(value, str) for value in values):
+        return one_of(variable, *values)
+    if len(values) != 2 or any(end is not None and math.isnan(end) for end in values):
+        raise InputError(f"{variable}: a range is (low, high), with None for an open end, not {wanted}.")
+    low, high = values
+    if low is not None and high is not None and low > high:
+        raise InputError(f"{variable}: the range {wanted} ends before it starts.")
+    return Condition(variable, low=low, high=high)
