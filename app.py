@@ -1,0 +1,8 @@
+"""The dashboard. Start it with `unieval` or `streamlit run app.py`."""
+
+import streamlit as st
+from unieval.dashboard.main import main
+
+from unieval.dashboard.launch import MIDDLEWARE, apologise, lifespan
+
+app = st.App(main, middleware=MIDDLEWARE, lifespan=lifespan, on_script_error=apologise)

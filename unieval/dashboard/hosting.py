@@ -1,0 +1,132 @@
+"""Which runs a visitor may see, and what they may change."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+from msgspec.structs import replace
+
+from unieval import store
+from unieval.dashboard.hosting_options import VISITOR_COOKIE, read_only
+from unieval.store import InPlace, Model, Run, Source, StoreError
+
+__all__ = ["SITE", "decide", "find_run", "listed_runs", "own_runs", "read_only"]
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# The folder of app.py, pages/ and sample_data/: inside the package in a wheel, above it in a checkout.
+SITE = _PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent
+
+
+def _sample(folder: str, name: str, truth: str, models: list[str], **sides: str) -> Run:
+    def file(file_name: str) -> Source:
+        return InPlace(os.fspath(SITE / "sample_data" / folder / file_name))
+
+    return Run(
+        id=folder,
+        name=name,
+        kind="sample",
+        truth=file(truth),
+        by_model={Path(model).stem: Model(file(model)) for model in models},
+        sides={role: file(file_name) for role, file_name in sides.items()},
+    )
+
+
+_SAMPLES = (
+    _sample("groceries", "Groceries", "truth.json", ["baseline.json", "augmented.json"], images="images.zip"),
+    _sample(
+        "fashion",
+        "Fashion",
+        "truth.csv",
+        ["linear.csv", "cnn.csv"],
+        images="images.zip",
+        hierarchy="hierarchy.yaml",
+    ),
+)
+_offered: list[Run] = []
+
+
+def offer(run: Run) -> None:
+    """List a run from the command line for as long as this server lives."""
+    _offered.append(run)
+
+
+def find_run(run_id: str) -> Run | None:
+    """The run behind a link. Raises StoreError if it is saved but cannot be opened."""
+    for run in (*_offered, *_SAMPLES):
+        if run.id == run_id:
+            return _with_decisions(run)
+    saved = store.find(run_id)
+    # An earlier command line's run is saved only for its decisions, and its id is no secret.
+    return saved if saved and saved.kind == "saved" else None
+
+
+def listed_runs() -> list[Run]:
+    """The runs that every visitor sees."""
+    published = [run for run in store.saved_runs() if run.published and run.kind == "saved"]
+    return [*map(_with_decisions, (*_offered, *_SAMPLES)), *published]
+
+
+def own_runs() -> list[Run]:
+    """What this browser uploaded, newest first."""
+    return [run for run in store.saved_runs() if owns(run)]
+
+
+def visitor() -> str:
+    """Stands for this browser in manifests. The cookie itself stays out of them, and out of backups."""
+    secret = st.context.cookies.get(VISITOR_COOKIE)
+    if not isinstance(secret, str):
+        secret = st.session_state.setdefault("visitor_without_cookie", store.new_id())
+    return hashlib.sha256(secret.encode()).hexdigest()[:32]
+
+
+def owns(run: Run) -> bool:
+    return run.owner == visitor()
+
+
+def decide(run: Run, key: str, accepted: bool | None) -> None:
+    """Accept or reject a suggested label fix, or with None take the decision back."""
+    require_writable()
+    if run.kind == "sample":
+        decided = _with_decisions(run).with_decision(key, accepted)
+        st.session_state[f"decisions_on_{run.id}"] = decided.decisions
+        return
+    if run.kind == "command":
+        store.add(run)
+    store.update(run.id, lambda now: now.with_decision(key, accepted))
+
+
+def save_as_own(run: Run) -> Run:
+    """Save under a new link, as this visitor's unpublished run."""
+    require_writable()
+    return store.add(replace(run, id=store.new_id(), kind="saved", owner=visitor(), published=False))
+
+
+def change_own(run: Run, change: Callable[[Run], Run]) -> Run:
+    _require_owner(run)
+    return store.update(run.id, change)
+
+
+def delete_own(run: Run) -> None:
+    _require_owner(run)
+    store.remove(run.id)
+
+
+def require_writable() -> None:
+    if read_only():
+        raise StoreError("This server is read-only: it takes no uploads and no changes.")
+
+
+def _require_owner(run: Run) -> None:
+    require_writable()
+    if not owns(run):
+        raise StoreError("Only the browser that uploaded this run can change it.")
+
+
+def _with_decisions(run: Run) -> Run:
+    if run.kind == "sample":
+        # They last for the visit, so that one visitor's clicks change nobody else's demo.
+        return replace(run, decisions=st.session_state.get(f"decisions_on_{run.id}", {}))
+    saved = store.find(run.id)
+    return replace(run, decisions=saved.decisions) if saved else run

@@ -1,0 +1,78 @@
+"""Starting the server: its guards, the link that it prints, and what it says when a page fails."""
+
+import asyncio
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+import click
+import streamlit as st
+from starlette.middleware import Middleware
+from streamlit.web import cli
+
+from unieval.dashboard.access import Gate
+from unieval.dashboard.access_policy import base_path, listening_addresses, required_token
+from unieval.dashboard.hosting import SITE
+from unieval.dashboard.hosting_options import no_auth, read_only, stated_token
+from unieval.store.blobs import quota
+
+MIDDLEWARE = [Middleware(Gate)]
+_open_browser = True
+
+
+def launch(settings: Mapping[str, object], *, browser: bool) -> None:
+    """Do what `streamlit run app.py` does, in this process, so that runs already read stay cached."""
+    global _open_browser
+    _open_browser = browser
+    flags = [f"--{name}={value}" for name, value in settings.items() if value is not None]
+    cli.main(["run", os.fspath(SITE / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    # A mistyped setting must stop the start, not the first visitor.
+    read_only(), no_auth(), quota()
+    announcing = asyncio.create_task(_announce())
+    yield
+    announcing.cancel()
+
+
+def apologise(error: Exception) -> bool:
+    """Streamlit has logged the error. Its text may hold paths or another visitor's data."""
+    st.error(
+        "Sorry, something went wrong. The details are in the server's log. Try reloading the page.",
+        icon=":material/error:",
+    )
+    return True
+
+
+async def _announce() -> None:
+    # uvicorn binds its socket only after start-up.
+    while not (bound := listening_addresses()):
+        await asyncio.sleep(0.2)
+    address, port = bound[0]
+    token = required_token()
+    # The operator's own token stays out of the log.
+    query = f"?token={token}" if token and not stated_token() else ""
+    everywhere = address in ("0.0.0.0", "::")
+    link = _link("localhost" if everywhere or address == "127.0.0.1" else address, port) + query
+    lines = [f"unieval is running at {link}"]
+    if everywhere:
+        lines.append(f"From other machines: {_link(socket.gethostname(), port)}{query}")
+    if query:
+        lines.append("The link holds the access token. Give it only to people who may sign in.")
+    elif token:
+        lines.append("Visitors sign in with the token in UNIEVAL_TOKEN.")
+    elif no_auth():
+        lines.append("There is no sign-in: whoever reaches this address is let in.")
+    click.echo("\n".join(lines))
+    if _open_browser and not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+
+def _link(host: str, port: int) -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{base_path()}/"

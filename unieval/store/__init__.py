@@ -1,0 +1,27 @@
+"""Runs, and the folder where uploaded ones are saved."""
+
+from unieval.store.blobs import Intake
+from unieval.store.home import StoreError, home
+from unieval.store.manifests import add, find, remove, saved_runs, update
+from unieval.store.run import Choices, Model, Run, Start, new_id, run_in_place
+from unieval.store.sources import InPlace, Kept, Source
+
+__all__ = [
+    "Choices",
+    "InPlace",
+    "Intake",
+    "Kept",
+    "Model",
+    "Run",
+    "Source",
+    "Start",
+    "StoreError",
+    "add",
+    "find",
+    "home",
+    "new_id",
+    "remove",
+    "run_in_place",
+    "saved_runs",
+    "update",
+]

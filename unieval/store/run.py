@@ -1,0 +1,173 @@
+"""A run: one ground truth, the predictions of one or more models, and what people decided about them."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from unieval.model.errors import InputError
+from unieval.model.progress import Progress, silent
+from unieval.model.settings import Pairing
+from unieval.store.sources import InPlace, Source
+
+if TYPE_CHECKING:
+    from unieval.model.dataset import Dataset, Task
+
+# The files that go with the truth, by their keyword in `read`.
+SIDES = ("images", "classes", "hierarchy", "metadata", "embeddings")
+LONGEST_NAME = 100
+
+
+class Choices(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """How to read one model's files. What is left unset is recognised."""
+
+    task: str | None = None
+    box_format: str | None = None
+    classes: dict[str, str] | list[str] | str | None = None  # takes the place of the run's class file
+    columns: dict[str, str] | None = None
+    only_predicted_images: bool = False
+
+
+class Model(msgspec.Struct, frozen=True, omit_defaults=True):
+    predictions: Source | None  # None if the truth's file holds both sides
+    choices: Choices = Choices()
+
+
+class Start(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The settings that a run opens with, where they are not the defaults."""
+
+    iou: float | None = None
+    confidence: float | None = None
+    pairing: Pairing | None = None
+
+
+class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    id: str
+    name: str
+    kind: Literal["sample", "command", "saved"]
+    truth: Source
+    by_model: dict[str, Model] = {}
+    sides: dict[str, Source] = {}
+    start: Start = Start()
+    decisions: dict[str, bool] = {}  # whether each suggested label fix was accepted
+    published: bool = False
+    owner: str | None = None  # the uploader's browser
+    created: float = 0.0  # seconds since 1970
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self.by_model)
+
+    def digest(self, model: str) -> str:
+        """A key that changes when `read` would give something else."""
+        chosen = self.by_model[model]
+        sources = {"truth": self.truth, "predictions": chosen.predictions, **self.sides}
+        contents = {role: source.fingerprint() for role, source in sources.items() if source}
+        return hashlib.sha256(msgspec.json.encode([contents, chosen.choices], order="sorted")).hexdigest()
+
+    def read(self, model: str, task: "Task | None" = None, progress: Progress = silent) -> "Dataset":
+        from unieval.readers import read
+
+        chosen = self.by_model[model]
+        options: dict[str, Any] = {role: source.open() for role, source in self.sides.items()}
+        options |= msgspec.to_builtins(chosen.choices)
+        if task:
+            options["task"] = task
+        predictions = chosen.predictions.open() if chosen.predictions else None
+        return read(self.truth.open(), predictions, progress=progress, **options)
+
+    def sources(self) -> Iterator[Source]:
+        yield self.truth
+        yield from (model.predictions for model in self.by_model.values() if model.predictions)
+        yield from self.sides.values()
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=clean_name(name))
+
+    def with_model(self, name: str, model: Model) -> Self:
+        """Add a model, numbering its name if that is taken."""
+        return replace(self, by_model={**self.by_model, unused_name(name, self.by_model): model})
+
+    def with_model_renamed(self, old: str, new: str) -> Self:
+        new = unused_name(new, self.by_model.keys() - {old})
+        return replace(self, by_model={new if name == old else name: m for name, m in self.by_model.items()})
+
+    def without_model(self, name: str) -> Self:
+        if self.models == (name,):
+            raise InputError("A run needs at least one model. Delete the run instead.")
+        return replace(self, by_model={other: m for other, m in self.by_model.items() if other != name})
+
+    def with_choices(self, name: str, choices: Choices) -> Self:
+        models = {n: replace(m, choices=choices) if n == name else m for n, m in self.by_model.items()}
+        return replace(self, by_model=models)
+
+    def with_decision(self, key: str, accepted: bool | None) -> Self:
+        """Accept or reject a suggestion, or with None take the decision back."""
+        decisions = {other: verdict for other, verdict in self.decisions.items() if other != key}
+        return replace(self, decisions=decisions if accepted is None else {**decisions, key: accepted})
+
+
+def new_id() -> str:
+    """128 random bits: whoever knows them may open the run."""
+    return secrets.token_hex(16)
+
+
+def clean_name(name: str) -> str:
+    """One printable line of bounded length."""
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    if not printable.strip():
+        raise InputError("A name cannot be empty.")
+    return " ".join(printable.split())[:LONGEST_NAME]
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    name = clean_name(name)
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
+    return next(other for other in numbered if other not in taken) if name in taken else name
+
+
+def stem(file_name: str) -> str:
+    """The name that a file gives its run or model."""
+    return PurePosixPath(file_name).stem.strip() or "unnamed"
+
+
+def run_in_place(
+    truth: str | Path, predictions: Sequence[str | Path], options: Mapping[str, Any] | None = None
+) -> Run:
+    """A run on files that stay where they are. `options` are the keywords of `evaluate`."""
+    given = {option: value for option, value in (options or {}).items() if value is not None}
+    sides: dict[str, Source] = {
+        role: _in_place(given.pop(role)) for role in SIDES if isinstance(given.get(role), str | Path)
+    }
+    choices = msgspec.convert(given, Choices)
+    source = _in_place(truth)
+    run = Run(
+        # Label decisions are about the truth, so they and the link outlast a change of models.
+        id="c" + hashlib.sha256(os.fsencode(source.path)).hexdigest()[:15],
+        name=clean_name(stem(source.name)),
+        kind="command",
+        truth=source,
+        sides=sides,
+        start=msgspec.convert(given, Start),
+    )
+    files = [_in_place(path) for path in predictions]
+    for name, file in zip(_telling_names([Path(file.path) for file in files]), files, strict=True):
+        run = run.with_model(name, Model(file, choices))
+    return run if files else run.with_model(run.name, Model(None, choices))
+
+
+def _in_place(path: str | Path) -> InPlace:
+    # Links stay unresolved: their names are the ones that the user knows.
+    return InPlace(os.path.abspath(os.path.expanduser(path)))
+
+
+def _telling_names(paths: Sequence[Path]) -> list[str]:
+    """Tools give all their result files one name, and then the nearest folder that differs tells them apart."""
+    stems = [stem(path.name) for path in paths]
+    folders = zip(*(reversed(path.parent.parts) for path in paths), strict=False)
+    return list(next((names for names in (stems, *folders) if len(set(names)) == len(paths)), stems))
