@@ -13,6 +13,7 @@ from typing import IO, Self
 
 from filelock import FileLock, Timeout
 
+from unieval.model.errors import InputError
 from unieval.store.home import StoreError, disk_errors, home, locked, sync_folder
 from unieval.store.sources import Kept
 
@@ -72,6 +73,8 @@ class Intake:
 
     def keep_path(self, path: Path) -> Kept:
         """Copy a file or a folder."""
+        if not os.access(path, os.R_OK):
+            raise InputError(f"{path} does not exist, or cannot be read. Check the path.")
         if not path.is_dir():
             return self.keep(path.name, {path.name: path})
         files = (file for file in path.rglob("*") if file.is_file())

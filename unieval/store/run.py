@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -86,6 +86,15 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         yield from (model.predictions for model in self.by_model.values() if model.predictions)
         yield from self.sides.values()
 
+    def with_sources(self, move: Callable[[Any], Source]) -> Self:
+        """The same run on other copies of its files."""
+        models = {
+            name: replace(model, predictions=model.predictions and move(model.predictions))
+            for name, model in self.by_model.items()
+        }
+        sides = {role: move(source) for role, source in self.sides.items()}
+        return replace(self, truth=move(self.truth), by_model=models, sides=sides)
+
     def renamed(self, name: str) -> Self:
         return replace(self, name=clean_name(name))
 
@@ -167,7 +176,7 @@ def _in_place(path: str | Path) -> InPlace:
 
 
 def _telling_names(paths: Sequence[Path]) -> list[str]:
-    """Tools give all their result files one name, and then the nearest folder that differs tells them apart."""
+    """Tools give all their results one file name. The nearest folder that differs then tells them apart."""
     stems = [stem(path.name) for path in paths]
     folders = zip(*(reversed(path.parent.parts) for path in paths), strict=False)
     return list(next((names for names in (stems, *folders) if len(set(names)) == len(paths)), stems))

@@ -29,7 +29,7 @@ class Kept(msgspec.Struct, frozen=True, tag="kept"):
     blobs: dict[str, Sha256]  # by original file name
 
     def fingerprint(self) -> object:
-        return self.blobs
+        return self.name, self.blobs
 
     def open(self) -> "Files":
         from unieval.readers import Files

@@ -1,0 +1,136 @@
+"""`unieval runs`: the saved runs, from the operator's side."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unieval.cli.options import reading_options
+from unieval.model.errors import InputError
+
+if TYPE_CHECKING:
+    from unieval.store import Run
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def runs(context: click.Context) -> None:
+    """List, add and remove saved runs. They live in UNIEVAL_HOME."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_runs)
+
+
+@runs.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+def list_runs(as_json: bool) -> None:
+    """List every saved run, published or not. Its link is the dashboard's address and ?run=ID."""
+    import json
+
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from unieval import store
+    from unieval.store.blobs import quota, used
+
+    saved = store.saved_runs(report=lambda error: click.echo(error, err=True))
+    if as_json:
+        fields = ("id", "name", "models", "published", "created", "decisions")
+        click.echo(json.dumps([{field: getattr(run, field) for field in fields} for run in saved], indent=2))
+        return
+    table = Table(Column("id", no_wrap=True, min_width=32), "name", "models", "saved", "listed", box=None)
+    for run in saved:
+        listed = "decisions only" if run.kind == "command" else "yes" if run.published else "no"
+        day = f"{datetime.fromtimestamp(run.created):%Y-%m-%d}"
+        table.add_row(run.id, run.name, ", ".join(run.models), day, listed)
+    if saved:
+        console = Console(markup=False, emoji=False, highlight=False)
+        if not console.is_terminal:
+            console.width = 10_000  # One line a run, for grep.
+        console.print(table)
+    room = f"{used() / 1e6:,.1f} MB of {quota() / 1e6:,.0f} MB"
+    click.echo(f"Saved runs in {store.home()}: {len(saved)}, taking {room}.", err=True)
+
+
+@runs.command()
+@click.argument("truth", type=click.Path(path_type=Path))
+@click.argument("predictions", nargs=-1, type=click.Path(path_type=Path))
+@reading_options
+@click.option("--name", help="[default: the name of the truth's file]")
+@click.option("--publish", is_flag=True, help="List it to every visitor.")
+def add(truth: Path, predictions: tuple[Path, ...], name: str | None, publish: bool, **options: Any) -> None:
+    """Check the files, save a copy of them as a run, and print its id."""
+    from msgspec.structs import replace
+
+    from unieval import store
+
+    given = store.run_in_place(truth, predictions, options)
+    draft = replace(given, id=store.new_id(), kind="saved", published=publish).renamed(name or given.name)
+    with store.Intake() as intake:
+        run = draft.with_sources(lambda source: intake.keep_path(Path(source.path)))
+        _check(run, run.models)
+        store.add(run)
+    click.echo(run.id)
+    click.echo(f"Saved. Open it at the dashboard's address followed by ?run={run.id}", err=True)
+
+
+@runs.command("add-model")
+@click.argument("run_id", metavar="ID")
+@click.argument("predictions", type=click.Path(path_type=Path))
+@click.option("--name", help="[default: the name of the file]")
+def add_model(run_id: str, predictions: Path, name: str | None) -> None:
+    """Add another model's predictions to a saved run."""
+    from unieval import store
+    from unieval.store.run import stem
+
+    run, name = _saved(run_id), name or stem(predictions.name)
+    with store.Intake() as intake:
+        model = store.Model(intake.keep_path(predictions))
+        draft = run.with_model(name, model)
+        _check(draft, draft.models[-1:])
+        run = store.update(run_id, lambda now: now.with_model(name, model))
+    click.echo(f"Added {run.models[-1]} to {run.name}.", err=True)
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID")
+@click.option("--undo", is_flag=True, help="Take it off the list. Its link still works.")
+def publish(run_id: str, undo: bool) -> None:
+    """List a saved run to every visitor."""
+    from msgspec.structs import replace
+
+    from unieval import store
+
+    run = store.update(_saved(run_id).id, lambda now: replace(now, published=not undo))
+    click.echo(f"{run.name} is {'no longer' if undo else 'now'} listed.", err=True)
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def remove(run_id: str, yes: bool) -> None:
+    """Delete a saved run, its label decisions, and the files that no other run uses."""
+    from unieval import store
+
+    try:
+        name = _saved(run_id).name
+    except store.StoreError:
+        name = run_id  # One that cannot be opened can still be deleted.
+    if not yes:
+        click.confirm(f"Delete {name} for good?", abort=True, err=True)
+    store.remove(run_id)
+    click.echo(f"Deleted {name}.", err=True)
+
+
+def _saved(run_id: str) -> "Run":
+    from unieval import store
+
+    if run := store.find(run_id):
+        return run
+    raise InputError(f"No saved run has the id {run_id!r}. `unieval runs` lists them.")
+
+
+def _check(run: "Run", models: tuple[str, ...]) -> None:
+    for model in models:
+        for note in run.read(model).reading.notes:
+            click.echo(f"Note on {model}: {note.text}", err=True)
