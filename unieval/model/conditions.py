@@ -13,12 +13,16 @@ Value = str | bool | float | None
 
 
 class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`variable` is one of `values` (None stands for an absent value), or else lies in [low, high]."""
+    """`variable` is one of `values` (None stands for an absent value), or else lies in [low, high].
+
+    With `exclude`, it has any other value that is present.
+    """
 
     variable: str
     values: tuple[Value, ...] | None = None
     low: float | None = None
     high: float | None = None
+    exclude: bool = False
 
 
 Conditions = tuple[Condition, ...]

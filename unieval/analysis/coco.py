@@ -1,0 +1,165 @@
+"""COCO's twelve numbers. Matches are found once; any choice or weighting of images is then a recount."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from unieval.analysis.precision import defined_mean, interpolated_precision
+from unieval.matching.arrays import inverse, rank_in_group, run_lengths, running_total, stable_order
+from unieval.matching.greedy import claim_then_ignore
+from unieval.matching.overlaps import Overlaps
+from unieval.model.dataset import Dataset
+
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+AREAS = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
+MAX_PREDICTIONS = 100  # for each image and class
+COCO_METRICS = (
+    *("AP", "AP50", "AP75", "AP_small", "AP_medium", "AP_large"),
+    *("AR1", "AR10", "AR100", "AR_small", "AR_medium", "AR_large"),
+)
+_STEPS = len(IOU_THRESHOLDS)
+_ALL_STEPS = (1 << _STEPS) - 1
+
+
+def cap_is_lifted(dataset: Dataset) -> bool:
+    """Whether the truth itself has more objects in one image and class than COCO lets a model predict."""
+    objects = dataset.objects
+    group = objects.image.astype(np.int64) * len(dataset.classes) + objects.label
+    return bool(run_lengths(np.sort(group[~objects.ignored]))[1].max(initial=0) > MAX_PREDICTIONS)
+
+
+@dataclass(frozen=True, eq=False)
+class _AreaRange:
+    """One range of sizes. Predictions stand by class, then rank; a curve is an IoU threshold and a class.
+
+    An event is a prediction that is matched on a curve: a hit, or one that found an ignored object.
+    """
+
+    counted_object: np.ndarray
+    in_range: np.ndarray  # for each prediction; outside the range, an unmatched one is ignored
+    curve: np.ndarray  # for each event, rising
+    position: np.ndarray
+    image: np.ndarray
+    is_hit: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """By IoU threshold and class; NaN for a class with no objects."""
+
+    precision: np.ndarray  # and by recall point
+    recall: dict[int, np.ndarray]  # by the most predictions allowed for an image and class
+
+    @cached_property
+    def ap(self) -> np.ndarray:
+        return self.precision.mean(axis=2)
+
+
+class CocoMatches:
+    """COCO's 4 ranges of size × 10 IoU thresholds, matched at once as the bits of one integer."""
+
+    def __init__(self, overlaps: Overlaps) -> None:
+        dataset = overlaps.dataset
+        objects, predictions = dataset.objects, dataset.predictions
+        object_area = objects.area if objects.stated_area is None else objects.stated_area
+        assert object_area is not None and predictions.area is not None
+        self._objects = objects
+        self._classes = len(dataset.classes)
+        self._has_pixels = not dataset.normalised
+
+        by_class = stable_order(overlaps.label)
+        self._image = overlaps.image[by_class]
+        self._class_start = running_total(np.bincount(overlaps.label, minlength=self._classes))
+        label = np.repeat(np.arange(self._classes), np.diff(self._class_start))
+        self._turn = rank_in_group(label * len(dataset.images) + self._image)
+        allowed = (self._turn < MAX_PREDICTIONS) | cap_is_lifted(dataset)
+        position = inverse(by_class)
+
+        counted = [~objects.ignored & _within(object_area, name) for name in AREAS]
+        edges = overlaps.by_preference
+        edges = edges[(overlaps.iou[edges] >= IOU_THRESHOLDS[0]) & allowed[position[overlaps.rank[edges]]]]
+        reached = (1 << np.searchsorted(IOU_THRESHOLDS, overlaps.iou[edges], side="right")) - 1
+        lanes = reached * sum(1 << _STEPS * at for at in range(len(AREAS)))
+        ignored = np.sum([~flags * (_ALL_STEPS << _STEPS * at) for at, flags in enumerate(counted)], axis=0)
+        hit, fallback = claim_then_ignore(overlaps, edges, lanes, ignored)
+
+        matched = np.flatnonzero(hit | fallback)
+        matched = matched[stable_order(position[overlaps.rank[edges[matched]]])]
+        place, hit, fallback = position[overlaps.rank[edges[matched]]], hit[matched], fallback[matched]
+        area = predictions.area[overlaps.order[by_class]]
+        self._ranges = {}
+        for at, name in enumerate(AREAS):
+            in_range = allowed & _within(area, name)
+            hit_bits, event_bits = (
+                (bits >> _STEPS * at & _ALL_STEPS).astype(np.uint16)
+                for bits in (hit, hit | fallback * in_range[place])
+            )
+            events = [np.flatnonzero(event_bits & (1 << step) > 0) for step in range(_STEPS)]
+            step = np.repeat(np.arange(_STEPS, dtype=np.uint16), [len(each) for each in events])
+            event = np.concatenate(events)
+            where = place[event].astype(np.intp)
+            curve = step.astype(np.intp) * self._classes + label[where]
+            is_hit = hit_bits[event] >> step & 1 > 0
+            self._ranges[name] = _AreaRange(counted[at], in_range, curve, where, self._image[where], is_hit)
+
+    def curves(self, weights: np.ndarray, area: str = "all") -> Curves:
+        """`weights` says how many times each image counts: a flag, or a bootstrap's whole number."""
+        part, objects = self._ranges[area], self._objects
+        object_count = np.bincount(objects.label, weights[objects.image] * part.counted_object, self._classes)
+        object_count = np.tile(object_count, _STEPS)
+
+        weight = weights.take(part.image)
+        kept = np.flatnonzero(weight)
+        weight, curve, position, is_hit = (
+            weight[kept],
+            part.curve[kept],
+            part.position[kept],
+            part.is_hit[kept],
+        )
+        curve_start = np.searchsorted(curve, np.arange(len(object_count)))
+        hits = np.flatnonzero(is_hit)
+        hit_curve, hit_position = curve[hits], position[hits]
+
+        # A false prediction is one in range that is no event.
+        in_range = running_total(weights.take(self._image) * part.in_range)
+        events = running_total(weight * part.in_range.take(position))
+        false_at_start = np.tile(in_range[self._class_start[:-1]], _STEPS) - events[curve_start]
+        false = in_range.take(hit_position) - events.take(hits) - false_at_start.take(hit_curve)
+        found = running_total(weight * is_hit)
+        true = found[1:].take(hits) - found[curve_start].take(hit_curve)
+
+        precision = interpolated_precision(hit_curve, true, false, object_count)
+        found_within = {MAX_PREDICTIONS: np.diff(found[curve_start], append=found[-1])}
+        if area == "all":
+            turn, hit_weight = self._turn.take(hit_position), weight[hits]
+            for cap in (1, 10):
+                found_within[cap] = np.bincount(hit_curve, hit_weight * (turn < cap), len(object_count))
+        whole = np.where(object_count > 0, object_count, np.nan)
+        recall = {cap: (count / whole).reshape(_STEPS, -1) for cap, count in found_within.items()}
+        return Curves(precision.reshape(_STEPS, self._classes, -1), recall)
+
+    def metrics(self, weights: np.ndarray) -> dict[str, float | None]:
+        overall = self.curves(weights)
+        values = {"AP": overall.ap, "AP50": overall.ap[0], "AP75": overall.ap[5]}
+        values |= {f"AR{cap}": recall for cap, recall in overall.recall.items()}
+        for name in list(AREAS)[1:] if self._has_pixels else ():
+            sized = self.curves(weights, name)
+            values |= {f"AP_{name}": sized.ap, f"AR_{name}": sized.recall[MAX_PREDICTIONS]}
+        return {name: defined_mean(values[name]) if name in values else None for name in COCO_METRICS}
+
+
+def _within(area: np.ndarray, name: str) -> np.ndarray:
+    low, high = AREAS[name]
+    return (area >= low) & (area <= high)
+
+
+_known: WeakKeyDictionary[Overlaps, CocoMatches] = WeakKeyDictionary()
+
+
+def coco_matches(overlaps: Overlaps) -> CocoMatches:
+    """Found once, and kept for as long as the overlaps are."""
+    if overlaps not in _known:
+        _known[overlaps] = CocoMatches(overlaps)
+    return _known[overlaps]

@@ -1,0 +1,49 @@
+"""What each kind of error costs: the AP gained by fixing that kind alone (TIDE's ΔAP)."""
+
+import numpy as np
+
+from unieval.analysis.precision import defined_mean, interpolated_precision
+from unieval.matching.arrays import stable_order
+from unieval.matching.matches import Matches
+from unieval.model.outcomes import ERRORS, Outcome
+
+
+def error_costs(matches: Matches, images: np.ndarray) -> dict[str, float | None]:
+    """Over all predictions in `images`, at the IoU threshold that named the errors.
+
+    Fixing removes the wrong predictions. An object that nothing found is the exception: its most confident
+    loose fit or wrong class becomes correct, and with neither, fixing misses removes the object.
+    """
+    overlaps, objects = matches.overlaps, matches.dataset.objects
+    classes, total = len(matches.dataset.classes), len(matches.outcome)
+    counted = images[objects.image] & ~objects.ignored
+    correct, loose, mislabelled = matches.contenders
+    unfound = counted & (correct == total)
+    rescued = {
+        Outcome.LOCATION: np.where(unfound & (loose < mislabelled), loose, correct),
+        Outcome.CLASSIFICATION: np.where(unfound & (mislabelled < loose), mislabelled, correct),
+    }
+    missed = unfound & (np.minimum(loose, mislabelled) == total)
+
+    # A key orders predictions by class, then rank. Counting keys below a hit's gives the errors before it.
+    wrong = np.flatnonzero((matches.outcome > Outcome.IGNORED) & images.take(overlaps.image))
+    wrong = wrong[stable_order(overlaps.label[wrong])]
+    keys, kinds = overlaps.label[wrong].astype(np.int64) * total + wrong, matches.outcome[wrong]
+
+    def mean_ap(fixed: Outcome | None) -> float | None:
+        hit_rank = rescued[fixed] if fixed in rescued else correct
+        found = counted & (hit_rank < total)
+        hits = np.sort(objects.label[found].astype(np.int64) * total + hit_rank[found])
+        label, class_keys = hits // max(total, 1), np.arange(classes) * total
+        true = np.arange(1, len(hits) + 1) - np.searchsorted(hits, class_keys)[label]
+        left = keys if fixed is None else keys.compress(kinds != fixed)
+        false = np.searchsorted(left, hits) - np.searchsorted(left, class_keys)[label]
+        had_objects = np.bincount(objects.label[counted], minlength=classes)
+        removed = np.bincount(objects.label[missed & (fixed == Outcome.MISSED)], minlength=classes)
+        return defined_mean(interpolated_precision(label, true, false, had_objects - removed).mean(axis=1))
+
+    before = mean_ap(None)
+    after = {name: mean_ap(Outcome[name.upper()]) for name in ERRORS}
+    return {
+        name: None if ap is None or before is None else max(ap - before, 0.0) for name, ap in after.items()
+    }

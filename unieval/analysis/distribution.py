@@ -1,0 +1,202 @@
+"""The pair table as one joint distribution: condition it, marginalise it, ask for a probability."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.columns import Column
+from unieval.analysis.variables import Side, Variable, Variables
+from unieval.matching.pairs import PairTable
+from unieval.model.conditions import Condition, Conditions, Value
+from unieval.model.errors import InputError
+from unieval.model.outcomes import Outcome
+
+BINS = 5
+
+
+class Distribution:
+    """The rows of a pair table that meet some conditions.
+
+    A condition on an "either" variable judges objects and predictions each by their own value, so the two
+    kinds of member are kept apart: a small object can be found by a prediction that is not small.
+    """
+
+    def __init__(self, table: PairTable, variables: Variables) -> None:
+        self.table = table
+        self.dataset = table.dataset
+        self.variables = variables
+        self.conditions: Conditions = ()
+        self._columns: dict[Variable, Column] = {}  # shared with every narrower distribution
+        self._by_object = self._by_prediction = np.ones(len(table), bool)
+
+    def column(self, name: str) -> Column:
+        """A variable's value in every row of the table, selected or not."""
+        variable = self.variables.named(name)
+        if variable not in self._columns:
+            self._columns[variable] = self._load(variable)
+        return self._columns[variable]
+
+    def categories(self, name: str) -> tuple[Value, ...]:
+        """The values that a discrete variable can have."""
+        variable = self.variables.named(name)
+        if variable.side == "either":
+            variable = self.variables[variable.sides[0]]
+        return (variable.source if variable.load else self.column(name)).categories or ()
+
+    def _load(self, variable: Variable) -> Column:
+        if variable.of_pairs is not None:
+            return variable.of_pairs(self.table)
+        if variable.side == "either":  # a row's value is its object's, or else its prediction's
+            true, predicted = map(self.column, variable.sides)
+            return Column(np.where(self.table.leading, true.values, predicted.values), true.categories)
+        return variable.source.take(getattr(self.table, variable.side))
+
+    def over(self, variables: Variables) -> "Distribution":
+        """The same rows, described by more variables."""
+        wider = copy.copy(self)
+        wider.variables, wider._columns = variables, dict(self._columns)
+        return wider
+
+    def where(self, conditions: Sequence[Condition]) -> "Distribution":
+        if not conditions:
+            return self
+        narrower = copy.copy(self)
+        for name in ("selected", "rows", "objects", "predictions", "images"):
+            vars(narrower).pop(name, None)
+        narrower.conditions = (*self.conditions, *conditions)
+        for condition in conditions:
+            by_object, by_prediction = self._meets(condition)
+            narrower._by_object = narrower._by_object & by_object
+            narrower._by_prediction = narrower._by_prediction & by_prediction
+        return narrower
+
+    def _meets(self, condition: Condition) -> tuple[np.ndarray, np.ndarray]:
+        variable = self.variables.named(condition.variable)
+        if variable.side == "either":
+            true, predicted = (self.column(name).meets(condition) for name in variable.sides)
+            return true & self.table.leading, predicted & (self.table.outcome != Outcome.MISSED)
+        if variable.side == "image":
+            meets = variable.source.meets(condition).take(self.table.image)
+        else:
+            meets = self.column(variable.name).meets(condition)
+        return meets, meets
+
+    @cached_property
+    def selected(self) -> np.ndarray:
+        """Whether each row meets the conditions, ignored predictions included."""
+        return self._by_object | self._by_prediction
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The rows that carry probability: the selected ones, less the ignored."""
+        return np.flatnonzero(self.selected & (self.table.outcome != Outcome.IGNORED))
+
+    @property
+    def members(self) -> np.ndarray:
+        """The rows to show or export: `rows`, and ignored predictions when a condition asks for them."""
+        asked = any(
+            each.variable == "outcome" and not each.exclude and "ignored" in (each.values or ())
+            for each in self.conditions
+        )
+        return np.flatnonzero(self.selected) if asked else self.rows
+
+    @cached_property
+    def objects(self) -> np.ndarray:
+        """Whether each row stands for a selected object."""
+        return self._by_object & self.table.leading
+
+    @cached_property
+    def predictions(self) -> np.ndarray:
+        """Whether each row holds a selected prediction that counts."""
+        return self._by_prediction & self.table.predicted
+
+    @cached_property
+    def images(self) -> np.ndarray:
+        """Whether each image meets the conditions that are about images."""
+        meets = np.ones(len(self.dataset.images), bool)
+        for condition in self.conditions:
+            variable = self.variables[condition.variable]
+            if variable.side == "image":
+                meets &= variable.source.meets(condition)
+        return meets
+
+    @property
+    def sides(self) -> set[Side]:
+        return {self.variables[condition.variable].side for condition in self.conditions}
+
+    @property
+    def has_recall(self) -> bool:
+        """Choosing rows by their prediction leaves out the misses, so recall would flatter."""
+        return not self.sides & {"prediction", "pair"}
+
+    @property
+    def has_precision(self) -> bool:
+        """Choosing rows by their object leaves out the false alarms, so precision would flatter."""
+        return not self.sides & {"object", "pair"}
+
+    @property
+    def whole_images(self) -> bool:
+        """Whether only images were chosen, so that measures over all thresholds, such as AP, still hold."""
+        return self.sides <= {"image"}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def probability(self, event: Sequence[Condition]) -> float | None:
+        count = len(self.where(event))
+        return count / len(self) if len(self) else None
+
+    def binned(self, name: str, bins: int = BINS) -> tuple[np.ndarray, list[Condition]]:
+        """A code for each of `rows`, and the condition that each code stands for. The last is "absent".
+
+        A continuous variable is cut into bins of about equal frequency.
+        """
+        column = self.column(name)
+        values = column.values[self.rows]
+        if column.categories is None:
+            codes, ranges = equal_frequency_bins(values, bins)
+            conditions = [Condition(name, low=low, high=high) for low, high in ranges]
+        else:
+            codes, conditions = values, [Condition(name, (value,)) for value in column.categories]
+        return np.where(codes < 0, len(conditions), codes), [*conditions, Condition(name, (None,))]
+
+    def marginal(self, names: Sequence[str], bins: int = BINS) -> pd.DataFrame:
+        """The count and probability of each combination of values that occurs."""
+        if not names or len(set(names)) < len(names):
+            raise InputError("A marginal needs one or more variables, each named once.")
+        binned = {name: self.binned(name, bins) for name in names}
+        counts = (
+            pd.DataFrame({name: codes for name, (codes, _) in binned.items()}).value_counts().sort_index()
+        )
+        table = pd.DataFrame(index=range(len(counts)))
+        for name, (_, conditions) in binned.items():
+            labels = pd.Series([_label(condition) for condition in conditions], dtype=object)
+            table[name] = labels.iloc[counts.index.get_level_values(name)].to_numpy()
+        totals = pd.DataFrame({"count": counts.to_numpy(), "probability": counts.to_numpy() / len(self)})
+        return pd.concat([table, totals], axis=1)
+
+    def frame(self, names: Sequence[str], rows: np.ndarray) -> pd.DataFrame:
+        """Some rows of the pair table, indexed by their row number."""
+        return pd.DataFrame({name: self.column(name).take(rows).to_pandas() for name in names}, index=rows)
+
+
+def _label(condition: Condition) -> object:
+    if condition.values is not None:
+        return condition.values[0]
+    return pd.Interval(condition.low, condition.high, closed="both")
+
+
+def equal_frequency_bins(values: np.ndarray, bins: int) -> tuple[np.ndarray, list[tuple[float, float]]]:
+    """Each value's bin (-1 for NaN), and each bin's lowest and highest value. Equal values share a bin."""
+    ordered = np.sort(values[~np.isnan(values)])
+    if not len(ordered):
+        return np.full(len(values), -1), []
+    lows = np.unique(ordered[np.arange(bins) * len(ordered) // bins])
+    highs = ordered[np.append(np.searchsorted(ordered, lows[1:]), len(ordered)) - 1]
+    codes = np.full(len(values), -1, np.int16)
+    for low in lows:
+        codes += values >= low
+    return codes, list(zip(lows.tolist(), highs.tolist(), strict=True))

@@ -1,0 +1,42 @@
+"""Pascal VOC's mean AP at IoU 0.5, from the same overlaps as everything else."""
+
+import numpy as np
+
+from unieval.analysis.precision import defined_mean
+from unieval.matching.arrays import first_of_each, stable_order, starts_run
+from unieval.matching.overlaps import Overlaps
+
+VOC_METRICS = ("VOC_AP", "VOC07_AP")
+VOC_IOU = 0.5
+_ELEVEN_POINTS = np.arange(11) / 10
+
+
+def voc_metrics(overlaps: Overlaps, images: np.ndarray) -> dict[str, float | None]:
+    """Unlike COCO's rule, a prediction only ever tries its best object, and fails if that is taken."""
+    objects, classes = overlaps.dataset.objects, len(overlaps.dataset.classes)
+    edges = np.flatnonzero(overlaps.same_class & (overlaps.iou >= VOC_IOU))
+    edges = edges[np.lexsort((overlaps.object[edges], -overlaps.iou[edges], overlaps.rank[edges]))]
+    best = edges[starts_run(overlaps.rank[edges])]
+    rank, found = overlaps.rank[best], overlaps.object[best]
+    is_hit = np.zeros(len(overlaps.order), bool)
+    is_hit[rank] = first_of_each(found, rank, len(objects), len(is_hit))[found] == rank
+    counts = images[overlaps.image]
+    counts[rank[objects.ignored[found]]] = False
+
+    label = overlaps.label[counts]
+    hits_by_class = np.split(
+        is_hit[counts][stable_order(label)], np.cumsum(np.bincount(label, minlength=classes))
+    )
+    object_count = np.bincount(objects.label[images[objects.image] & ~objects.ignored], minlength=classes)
+    ap = np.full((classes, 2), np.nan)
+    for each in np.flatnonzero(object_count):
+        ap[each] = _average_precisions(hits_by_class[each], object_count[each])
+    return {name: defined_mean(values) for name, values in zip(VOC_METRICS, ap.T, strict=True)}
+
+
+def _average_precisions(is_hit: np.ndarray, objects: int) -> tuple[float, float]:
+    """Over all points, and over the eleven of VOC 2007."""
+    tried = np.flatnonzero(is_hit) + 1
+    found = np.arange(1, len(tried) + 1)
+    envelope = np.append(np.maximum.accumulate((found / tried)[::-1])[::-1], 0)
+    return envelope.sum() / objects, envelope[np.searchsorted(found / objects, _ELEVEN_POINTS)].mean()

@@ -1,0 +1,153 @@
+"""Numbers, metrics and conditions in plain words, so that each has one name everywhere. All plain text."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from unieval.analysis.columns import spell
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.variables import Variable, Variables
+from unieval.model.conditions import Condition, Value
+from unieval.model.dataset import Task
+from unieval.model.outcomes import OUTCOME_TITLES
+
+NOT_APPLICABLE = "n/a"
+TASK_TITLES = {"classification": "Classification", "detection": "Boxes", "segmentation": "Masks"}
+
+_RATES = {
+    "precision": ("Precision", "The share of predictions that are correct."),
+    "recall": ("Recall", "The share of objects that the model gets right."),
+    "f1": ("F1", "Precision and recall in one number: high only when both are."),
+}
+_AVERAGES = {
+    "micro": "Every image counts the same.",
+    "macro": "Every class counts the same.",
+    "weighted": "Each class counts by its number of images.",
+}
+_SIZES = {"small": "under 32×32 pixels", "medium": "32×32 to 96×96 pixels", "large": "over 96×96 pixels"}
+
+# A title and one line of help for each metric.
+METRICS = {
+    "AP": (
+        "AP",
+        "Average precision: the standard COCO score, over all thresholds and from loose to tight fits.",
+    ),
+    "AP50": ("AP50", "Average precision when half an overlap (IoU 0.5) is enough."),
+    "AP75": ("AP75", "Average precision when the fit must be tight (IoU 0.75)."),
+    **{f"AP_{size}": (f"AP {size}", f"AP on objects of {span}.") for size, span in _SIZES.items()},
+    **{
+        f"AR{cap}": (f"AR{cap}", f"Average recall with up to {cap} predictions for each image and class.")
+        for cap in (1, 10, 100)
+    },
+    **{
+        f"AR_{size}": (f"AR {size}", f"Average recall on objects of {span}.") for size, span in _SIZES.items()
+    },
+    **_RATES,
+    "VOC_AP": ("VOC mAP", "Pascal VOC's mean average precision at IoU 0.5, over all points."),
+    "VOC07_AP": ("VOC07 mAP", "Pascal VOC 2007's mean average precision, over eleven points."),
+    "accuracy": ("Accuracy", "The share of images that get the right class."),
+    **{
+        f"{average}_{rate}": (f"{average.capitalize()} {title if rate == 'f1' else rate}", f"{help} {how}")
+        for average, how in _AVERAGES.items()
+        for rate, (title, help) in _RATES.items()
+    },
+    "specificity": ("Specificity", "The share of other classes' images that are not given this class."),
+    "kappa": ("Cohen's kappa", "Agreement beyond chance: 0 is guessing, 1 is perfect."),
+    "mcc": ("MCC", "Matthews' correlation of truth and prediction: 0 is guessing, 1 is perfect."),
+    "top5_accuracy": ("Top-5 accuracy", "The share of images whose true class is among the five likeliest."),
+    "roc_auc": ("ROC AUC", "How often a class's own image outscores another's: 50% is guessing."),
+    "log_loss": ("Log loss", "The penalty for giving the true class a low score. Lower is better."),
+    "ece": (
+        "Calibration error",
+        "The mean gap between confidence and how often it is right. Lower is better.",
+    ),
+}
+LOWER_IS_BETTER = ("log_loss", "ece")
+PLAIN_NUMBERS = ("kappa", "mcc", "log_loss")
+
+
+def is_undefined(value: float | None) -> bool:
+    return value is None or math.isnan(value)
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return NOT_APPLICABLE if is_undefined(value) else f"{value:.{digits}%}"
+
+
+def metric_value(name: str, value: float | None) -> str:
+    return f"{value:.3f}" if name in PLAIN_NUMBERS and not is_undefined(value) else percent(value)
+
+
+def points(value: float | None, signed: bool = False) -> str:
+    """A difference between two percentages."""
+    if value is None or math.isnan(value):
+        return NOT_APPLICABLE
+    return f"{value * 100:{'+' if signed else ''}.1f} pts".replace("-", "−")
+
+
+def ap_title(iou: float) -> str:
+    return f"AP{iou * 100:g}"
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 object", "1,204 objects"."""
+    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def item_noun(task: Task) -> str:
+    """What the truth is made of."""
+    return "image" if task == "classification" else "object"
+
+
+def summary(distribution: Distribution) -> str:
+    """What was evaluated, and at which thresholds."""
+    dataset, table = distribution.dataset, distribution.table
+    parts = [TASK_TITLES[dataset.task], counted(len(dataset.images), "image")]
+    if dataset.task != "classification":
+        parts.append(counted(int(np.count_nonzero(~dataset.objects.ignored)), "object"))
+    parts += [counted(len(dataset.classes), "class"), counted(len(dataset.predictions), "prediction")]
+    if table.confidence and dataset.predictions.score is not None:
+        parts.append(f"confidence ≥ {table.confidence:g}")
+    if dataset.task != "classification":
+        parts.append(f"IoU ≥ {table.matches.settings.iou:g}")
+    return " · ".join(parts)
+
+
+def number(value: float, variable: Variable | None = None) -> str:
+    """Three significant digits, in the variable's unit."""
+    unit = variable.unit if variable else ""
+    value = value * 100 if unit == "share" else value
+    digits = (
+        f"{value:,.0f}" if abs(value) >= 1000 else np.format_float_positional(value, 3, False, False, "-")
+    )
+    return digits + {"": "", "share": "%", "pixels": " px²"}[unit]
+
+
+def value_title(variable: str, value: Value) -> str:
+    if value is None:
+        return "(none)"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return OUTCOME_TITLES.get(str(value), spell(value)) if variable == "outcome" else spell(value)
+
+
+def describe(condition: Condition, variables: Variables) -> str:
+    """ "True class: cat", "Confidence ≥ 0.5", "Size 1%–4%"."""
+    variable = variables.named(condition.variable)
+    negation = "not " if condition.exclude else ""
+    if condition.values is not None:
+        titles = [value_title(variable.name, value) for value in condition.values]
+        listed = (
+            ", ".join(titles) if len(titles) <= 3 else f"{', '.join(titles[:2])} or {len(titles) - 2:,} more"
+        )
+        return f"{variable.title}: {negation}{listed or 'nothing'}"
+    low, high = (None if end is None else number(end, variable) for end in (condition.low, condition.high))
+    if low and high:
+        return f"{variable.title} {negation}{low if low == high else f'{low}–{high}'}"
+    return f"{variable.title} {negation}{f'≥ {low}' if low else f'≤ {high}' if high else 'known'}"
+
+
+def describe_all(conditions: Iterable[Condition], variables: Variables) -> str:
+    return " · ".join(describe(condition, variables) for condition in conditions)

@@ -1,0 +1,91 @@
+"""Every prediction's outcome and partner. These hold at any confidence threshold."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unieval.matching.arrays import first_of_each, starts_run
+from unieval.matching.greedy import ALMOST_ONE, claim_then_ignore
+from unieval.matching.overlaps import Overlaps, find_overlaps
+from unieval.matching.partners import choose_partners, error_kind, first_rule
+from unieval.model.dataset import Dataset
+from unieval.model.outcomes import Outcome
+from unieval.model.settings import Settings
+
+LEADING_OUTCOMES = (Outcome.CORRECT, Outcome.LOCATION, Outcome.CLASSIFICATION)
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """One value a prediction, by rank."""
+
+    overlaps: Overlaps
+    settings: Settings
+    outcome: np.ndarray
+    partner: np.ndarray  # the object's row, or -1
+    iou: np.ndarray  # NaN with no partner
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.overlaps.dataset
+
+    @cached_property
+    def contenders(self) -> np.ndarray:
+        """For each of LEADING_OUTCOMES and each object, the best rank; past the last rank if it has none."""
+        ranks = (np.flatnonzero(self.outcome == outcome) for outcome in LEADING_OUTCOMES)
+        count = len(self.dataset.objects)
+        return np.stack([first_of_each(self.partner[rank], rank, count, len(self.outcome)) for rank in ranks])
+
+    def kept_at(self, confidence: float) -> int:
+        """How many predictions reach the threshold. Without scores, all do."""
+        score = self.overlaps.score
+        return len(self.outcome) - (0 if score is None else int(np.searchsorted(score[::-1], confidence)))
+
+    @cached_property
+    def best_confidence(self) -> float:
+        """The threshold with the best overall F1, in as few digits as keep the same predictions."""
+        score = self.overlaps.score
+        correct = np.flatnonzero(self.outcome == Outcome.CORRECT)
+        if score is None or not len(correct) or self.dataset.task == "classification":
+            return 0.0
+        # F1 only rises at a correct prediction, and a threshold cannot part equal scores.
+        cuts = score[correct][starts_run(score[correct])]
+        kept = len(score) - np.searchsorted(score[::-1], cuts)
+        counted = kept - np.searchsorted(np.flatnonzero(self.outcome == Outcome.IGNORED), kept)
+        f1 = np.searchsorted(correct, kept) / (counted + np.count_nonzero(~self.dataset.objects.ignored))
+        best = int(np.argmax(f1))
+        cut = float(cuts[best])
+        rounded = (math.floor(round(cut * 10**digits, 6)) / 10**digits for digits in range(2, 10))
+        return next((value for value in rounded if self.kept_at(value) == kept[best]), cut)
+
+
+def match(dataset: Dataset, settings: Settings, known: Overlaps | None = None) -> Matches:
+    """Match a dataset, reusing overlaps that are `known` if they reach low enough."""
+    threshold = min(settings.iou, ALMOST_ONE)
+    least = min(settings.min_overlap, threshold)
+    overlaps = known if known is not None and known.floor <= least else find_overlaps(dataset, least)
+    ignored_object = dataset.objects.ignored
+
+    own = overlaps.by_preference
+    own = own[overlaps.iou[own] >= threshold]
+    is_hit, is_ignored = claim_then_ignore(overlaps, own, np.ones(len(own), bool), ignored_object)
+    hits, ignores = own[is_hit], own[is_ignored]
+
+    outcome = np.full(len(overlaps.order), Outcome.BACKGROUND, np.int8)
+    outcome[overlaps.rank[hits]] = Outcome.CORRECT
+    outcome[overlaps.rank[ignores]] = Outcome.IGNORED
+
+    is_wrong = (outcome == Outcome.BACKGROUND)[overlaps.rank]
+    candidates = np.flatnonzero(is_wrong & (overlaps.iou >= least) & ~ignored_object[overlaps.object])
+    if settings.pairing == "tide":
+        candidates = first_rule(overlaps, candidates, threshold)
+    errors = choose_partners(overlaps, candidates, hits, settings)
+    outcome[overlaps.rank[errors]] = error_kind(overlaps, errors, threshold)
+
+    paired = np.concatenate([hits, ignores, errors])
+    partner, iou = np.full(len(outcome), -1, np.int32), np.full(len(outcome), np.nan)
+    partner[overlaps.rank[paired]] = overlaps.object[paired]
+    iou[overlaps.rank[paired]] = overlaps.iou[paired]
+    return Matches(overlaps, settings, outcome, partner, iou)

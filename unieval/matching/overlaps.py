@@ -1,0 +1,173 @@
+"""The one sparse list of overlapping predictions and objects, which every rule reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pycocotools import mask as rle
+
+from unieval.matching.arrays import falling_order, inverse, run_lengths, stable_order
+from unieval.model.dataset import Annotations, Dataset
+from unieval.model.errors import InputError
+
+LOWEST_COCO_IOU = 0.5
+MAX_OVERLAPS = 60_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Predictions are known by their rank in falling confidence; `order` gives each one's file row.
+
+    Overlaps are sorted by rank. With a crowd, `iou` is the intersection over the prediction's own area.
+    """
+
+    dataset: Dataset
+    floor: float  # no overlap of this much or more is left out
+    order: np.ndarray
+    rank: np.ndarray
+    object: np.ndarray
+    iou: np.ndarray
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        """Each prediction's class, by rank."""
+        return self.dataset.predictions.label[self.order]
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """Each prediction's image, by rank."""
+        return self.dataset.predictions.image[self.order]
+
+    @cached_property
+    def score(self) -> np.ndarray | None:
+        """Each prediction's confidence, by rank."""
+        score = self.dataset.predictions.score
+        return None if score is None else score[self.order]
+
+    @cached_property
+    def same_class(self) -> np.ndarray:
+        return self.label[self.rank] == self.dataset.objects.label[self.object]
+
+    @cached_property
+    def by_preference(self) -> np.ndarray:
+        """Same-class overlaps by rank, then as a prediction prefers them: highest, and the last on ties."""
+        own = np.flatnonzero(self.same_class)
+        starts, lengths = run_lengths(self.rank[own])
+        rivals = np.flatnonzero(np.repeat(lengths > 1, lengths))
+        among = own[rivals]
+        own[rivals] = among[np.lexsort((-self.object[among], -self.iou[among], self.rank[among]))]
+        return own
+
+
+def find_overlaps(dataset: Dataset, at_least: float) -> Overlaps:
+    predictions = dataset.predictions
+    floor = min(at_least, LOWEST_COCO_IOU)
+    by_image = stable_order(predictions.image)
+    order = by_image if predictions.score is None else falling_order(predictions.score, by_image)
+    if dataset.task == "classification":
+        row, found, iou = _same_image(dataset)
+    else:
+        row, found, iou = _box_overlaps(dataset, floor)
+    if dataset.task == "segmentation":
+        iou = _mask_iou(dataset, row, found)
+        row, found, iou = (column[iou >= floor] for column in (row, found, iou))
+    rank = inverse(order)[row]
+    by_rank = stable_order(rank)
+    return Overlaps(dataset, floor, order, rank[by_rank], found[by_rank], iou[by_rank])
+
+
+def _same_image(dataset: Dataset) -> tuple[np.ndarray, ...]:
+    """A label for a whole image overlaps that image's true label completely."""
+    object_of_image = np.full(len(dataset.images), -1, np.int32)
+    object_of_image[dataset.objects.image] = np.arange(len(dataset.objects))
+    found = object_of_image[dataset.predictions.image]
+    row = np.flatnonzero(found >= 0)
+    return row, found[row], np.ones(len(row))
+
+
+def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
+    """Exact for boxes. For masks, the most that their bounds and areas allow."""
+    predictions, objects = dataset.predictions, dataset.objects
+    assert predictions.box is not None and predictions.area is not None
+    assert objects.box is not None and objects.area is not None
+    parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
+    total = 0
+    for row, found in touching(predictions, objects, len(dataset.images)):
+        shared = intersection(predictions.box.take(row, axis=0), objects.box.take(found, axis=0))
+        own, other = predictions.area[row], objects.area[found]
+        if dataset.task == "segmentation":
+            shared = np.minimum(shared, np.minimum(own, other))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            iou = shared / np.where(objects.crowd[found], own, own + other - shared)
+        kept = np.flatnonzero(iou >= floor)
+        parts.append((row[kept], found[kept], iou[kept]))
+        total += len(kept)
+        if total > MAX_OVERLAPS:
+            raise InputError(
+                f"Predictions overlap objects more than {MAX_OVERLAPS:,} times, which is the limit. "
+                "Export them after non-maximum suppression, or with a higher score floor."
+            )
+    return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+
+
+def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The area that each pair of boxes shares, in pycocotools' order of operations."""
+    width, height = (
+        np.minimum(a[:, at] + a[:, at + 2], b[:, at] + b[:, at + 2]) - np.maximum(a[:, at], b[:, at])
+        for at in (0, 1)
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def touching(many: Annotations, few: Annotations, images: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of (row of `many`, row of `few`) whose boxes touch within an image.
+
+    Batch k tests the k-th of `few` in every image. With the fullest images first, the rows still in play
+    are always a prefix, so nothing is gathered and memory stays linear.
+    """
+    few_count = np.bincount(few.image, minlength=images)
+    fullest = np.argsort(-few_count, kind="stable")
+    place = inverse(fullest)
+    few_count, many_count = few_count[fullest], np.bincount(many.image, minlength=images)[fullest]
+    few_order, many_order = (stable_order(place[side.image]).astype(np.int32) for side in (few, many))
+    few_corners, many_corners = _corners(few, few_order), _corners(many, many_order)
+    few_start = np.cumsum(few_count) - few_count
+    start_beside = np.repeat(few_start, many_count)
+    in_play = np.searchsorted(-few_count, -np.arange(few_count.max(initial=0)))
+    for k, active in enumerate(in_play.tolist()):
+        left, top, right, bottom = np.repeat(
+            few_corners[:, few_start[:active] + k], many_count[:active], axis=1
+        )
+        x1, y1, x2, y2 = many_corners[:, : len(left)]
+        hit = np.flatnonzero((x1 <= right) & (left <= x2) & (y1 <= bottom) & (top <= y2))
+        yield many_order[hit], few_order[start_beside[hit] + k]
+
+
+def _corners(side: Annotations, order: np.ndarray) -> np.ndarray:
+    """Rounding to float32 keeps order, so an inclusive test on these loses no overlap."""
+    assert side.box is not None
+    x, y, width, height = side.box.T
+    corners = np.empty((4, len(order)), np.float32)
+    for at, values in enumerate((x, y, x + width, y + height)):
+        corners[at] = values[order]
+    return corners
+
+
+def _mask_iou(dataset: Dataset, row: np.ndarray, found: np.ndarray) -> np.ndarray:
+    objects = dataset.objects
+    assert dataset.predictions.masks is not None and objects.masks is not None
+    order = stable_order(found)
+    starts, lengths = run_lengths(found[order])
+    predicted = dataset.predictions.masks[row[order]].tolist()
+    each = found[order[starts]]
+    crowd = objects.crowd[each].astype(np.uint8)
+    ious = [
+        rle.iou(predicted[start : start + length], [mask], crowd[at : at + 1])
+        for at, (start, length, mask) in enumerate(
+            zip(starts.tolist(), lengths.tolist(), objects.masks[each], strict=True)
+        )
+    ]
+    iou = np.empty(len(row))
+    iou[order] = np.concatenate([np.empty((0, 1)), *ious])[:, 0]
+    return iou
