@@ -1,0 +1,3 @@
+from unieval.cli import main
+
+main()

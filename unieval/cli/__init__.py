@@ -1,0 +1,40 @@
+"""The `unieval` command. Heavy imports wait inside each command, so that help comes at once."""
+
+from typing import Any
+
+import click
+
+from unieval.cli.evaluate import evaluate
+from unieval.cli.runs import runs
+from unieval.cli.serve import serve
+from unieval.model.errors import InputError
+
+BAD_INPUT = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = BAD_INPUT  # type: ignore[misc]
+            raise failure from error
+
+
+@click.group(
+    "unieval",
+    cls=_Commands,
+    commands=[serve, evaluate, runs],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="unieval")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """See where a classification, detection or segmentation model fails, and why.
+
+    With no command, opens the dashboard on the samples.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(serve)

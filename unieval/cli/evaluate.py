@@ -1,0 +1,114 @@
+"""`unieval evaluate`: metrics, outcomes and classes, with gates for pipelines."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unieval.cli.options import json_option, reading_options
+from unieval.model.errors import InputError
+
+if TYPE_CHECKING:
+    from unieval.evaluation import Evaluation
+
+GATE_FAILED = 1
+
+
+def _gate(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        floor = float(value)
+    except ValueError:
+        floor = math.nan
+    if not -1 <= floor <= 1:
+        raise InputError(f"--fail-under takes METRIC=VALUE with a fraction, such as AP50=0.6, not {text!r}.")
+    return name.strip(), floor
+
+
+@click.command()
+@click.argument("truth")
+@click.argument("predictions", required=False)
+@reading_options
+@json_option
+@click.option(
+    "--fail-under", multiple=True, metavar="METRIC=VALUE", help="Exit 1 if it is lower, or n/a. Repeatable."
+)
+def evaluate(
+    truth: str, predictions: str | None, as_json: bool, fail_under: tuple[str, ...], **options: Any
+) -> None:
+    """Print the metrics, the outcomes and a table of the classes."""
+    from unieval.analysis.wording import LOWER_IS_BETTER, NOT_APPLICABLE
+    from unieval.cli import terminal
+
+    gates = [_gate(text) for text in fail_under]
+    evaluation = terminal.load(truth, predictions, options)
+    metrics = evaluation.metrics()
+    gated = [name for name in metrics if name not in LOWER_IS_BETTER]
+    if unknown := [name for name, _ in gates if name not in gated]:
+        raise InputError(
+            f"--fail-under cannot gate {unknown[0]!r}. For these files it takes: {', '.join(gated)}."
+        )
+
+    if as_json:
+        classes = evaluation.classes()
+        terminal.print_json(
+            {
+                "task": evaluation.task,
+                "confidence": evaluation.confidence,
+                "metrics": metrics,
+                "outcomes": evaluation.outcomes(),
+                "error_costs": evaluation.error_costs(),
+                "classes": dict(zip(classes.index, terminal.records(classes), strict=True)),
+                "notes": evaluation.notes,
+            }
+        )
+    else:
+        _print_tables(evaluation, metrics)
+
+    failed = [(name, floor) for name, floor in gates if (value := metrics[name]) is None or value < floor]
+    for name, floor in failed:
+        value = metrics[name]
+        terminal.say(
+            f"Failed: {name} is {NOT_APPLICABLE if value is None else f'{value:.6g}'}, and must reach {floor:g}.",
+            stderr=True,
+        )
+    if failed:
+        raise SystemExit(GATE_FAILED)
+
+
+def _print_tables(evaluation: "Evaluation", metrics: dict[str, float | None]) -> None:
+    from unieval.analysis import wording
+    from unieval.cli import terminal
+    from unieval.model.outcomes import OUTCOME_TITLES
+
+    terminal.say(wording.summary(evaluation.distribution))
+    terminal.print_table(
+        ["Metric", "Value"], ([name, wording.metric_value(name, value)] for name, value in metrics.items())
+    )
+
+    costs = evaluation.error_costs()
+    outcomes = [[OUTCOME_TITLES[name], f"{count:,}"] for name, count in evaluation.outcomes().items()]
+    for row, name in zip(outcomes, evaluation.outcomes() if costs else (), strict=False):
+        row.append(wording.points(costs[name]) if name in costs else "")
+    cost_header = [f"Cost in {wording.ap_title(evaluation.settings.iou)}"] if costs else []
+    terminal.print_table(["Outcome", "Count", *cost_header], outcomes)
+
+    classes = evaluation.classes().query("objects + predictions > 0").dropna(axis="columns", how="all")
+    rates = [name for name in classes if name in wording.METRICS]
+    terminal.print_table(
+        [
+            "Class",
+            f"{wording.item_noun(evaluation.task).capitalize()}s",
+            "Predictions",
+            *(wording.METRICS[name][0] for name in rates),
+        ],
+        (
+            [
+                str(name),
+                f"{row['objects']:,}",
+                f"{row['predictions']:,}",
+                *(wording.percent(row[rate]) for rate in rates),
+            ]
+            for name, row in classes.to_dict("index").items()
+        ),
+    )

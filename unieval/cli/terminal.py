@@ -1,0 +1,74 @@
+"""Results to stdout, as tables or JSON; progress and notes to stderr."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+from rich.table import Column, Table
+
+from unieval.evaluation import Evaluation, evaluate
+from unieval.model.progress import Progress
+
+_PIPE_WIDTH = 200
+
+
+def _console(stderr: bool = False) -> Console:
+    """Users' text is never read as markup."""
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else _PIPE_WIDTH
+    )
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def say(text: str, *, stderr: bool = False) -> None:
+    _console(stderr).print(_printable(text), soft_wrap=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    console = _console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with ProgressBar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda step, done: bar.update(task, description=_printable(step), completed=done)
+
+
+def load(truth: str, predictions: str | None, options: dict[str, Any]) -> Evaluation:
+    """Evaluate with the options that were given, and say how the files were read."""
+    given = {name: value for name, value in options.items() if value is not None}
+    with progress_bar() as progress:
+        evaluation = evaluate(truth, predictions, progress=progress, **given)
+    for note in evaluation.notes:
+        say(f"Note: {note}", stderr=True)
+    return evaluation
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The first column is text, and the others are numbers."""
+    columns = [
+        Column(header, justify="right" if at else "left", overflow="fold")
+        for at, header in enumerate(headers)
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    _console().print("", table)
+
+
+def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def print_json(result: Any) -> None:
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")

@@ -1,0 +1,118 @@
+"""The sidebar's filters: values to keep, and ranges over histograms."""
+
+from functools import partial
+from typing import Any
+
+import msgspec
+import streamlit as st
+
+from unieval.analysis.histograms import BARS, Histogram, histogram
+from unieval.analysis.variables import Variable
+from unieval.analysis.wording import value_title
+from unieval.dashboard import component, state
+from unieval.dashboard.caches import analysis
+from unieval.dashboard.session import Session
+from unieval.dashboard.widgets import bound, literal, option
+from unieval.evaluation import Evaluation
+from unieval.model.conditions import Condition, Value
+from unieval.model.outcomes import CLASSIFICATION_OUTCOMES
+from unieval.views.histograms import LEGEND, range_control
+
+_ALWAYS = (
+    "class",
+    "outcome",
+    "confidence",
+    "iou",
+    "true_size",
+    "predicted_size",
+    "true_aspect",
+    "predicted_aspect",
+)
+_METADATA_SHOWN = 2
+_FEW_VALUES = 30
+
+
+class FilterOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    more: tuple[str, ...] = ()  # variables whose controls the visitor asked for
+
+
+def draw(session: Session) -> None:
+    variables = session.whole.variables
+    st.markdown("**Filters**", help="Filters choose what every page shows. They never change an outcome.")
+    metadata = [
+        name
+        for name, each in variables.items()
+        if each.is_metadata and each.discrete and 1 < len(each.source.categories or ()) <= _FEW_VALUES
+    ]
+    usual = [name for name in (*_ALWAYS, *metadata[:_METADATA_SHOWN]) if name in variables]
+    others = [name for name, each in variables.items() if name not in usual and (each.discrete or each.load)]
+    more = tuple(name for name in state.options(FilterOptions).more if name in others)
+    state.set_options(FilterOptions, more=more)
+    shown = [
+        variables[name]
+        for name in (*usual, *more)
+        if variables[name].side != "either" or variables[name].discrete
+    ]
+    chosen = {condition.variable: condition for condition in session.view.filters}
+
+    for variable in (each for each in shown if each.discrete):
+        _values(session.whole, variable, chosen.get(variable.name))
+    found = [_histogram(session.whole, each.name) for each in shown if not each.discrete]
+    histograms = {each.variable: each for each in found if each}
+    if histograms:
+        rows = session.selected.distribution.members
+        controls = "".join(
+            range_control(each, variables[name], each.counts(rows), chosen.get(name))
+            for name, each in histograms.items()
+        )
+        edges = {name: each.edges.tolist() for name, each in histograms.items()}
+        component.show(
+            LEGEND + controls,
+            "histograms",
+            key="ranges",
+            script="histograms",
+            on_event=partial(_set_range, edges),
+        )
+    option(
+        st.multiselect,
+        "More filters",
+        others,
+        of=FilterOptions,
+        field="more",
+        format_func=lambda name: variables[name].title,
+        placeholder="Add a filter…",
+        label_visibility="collapsed",
+        select_all=False,
+    )
+
+
+@analysis("Counting")
+def _histogram(whole: Evaluation, name: str) -> Histogram | None:
+    return histogram(whole.distribution, name)
+
+
+def _values(whole: Evaluation, variable: Variable, chosen: Condition | None) -> None:
+    name = variable.name
+    values: tuple[Value, ...] = whole.distribution.categories(name)
+    if name == "outcome" and whole.task == "classification":
+        values = CLASSIFICATION_OUTCOMES
+    kept = chosen.values if chosen and chosen.values and not chosen.exclude else ()
+    bound(
+        st.multiselect,
+        literal(variable.title),
+        values,
+        key=f"filter-{name}",
+        value=[value for value in kept if value in values],
+        on_change=lambda new: state.set_filter(name, Condition(name, tuple(new)) if new else None),
+        format_func=partial(value_title, name),
+        placeholder=f"Any {variable.title.lower()}",
+        label_visibility="collapsed",
+        select_all=False,
+    )
+
+
+def _set_range(edges: dict[str, list[float]], chosen: list[Any]) -> None:
+    """A slider at its end leaves that end open."""
+    name, first, last = chosen
+    low, high = (edges[name][first] if first > 0 else None), (edges[name][last] if last < BARS else None)
+    state.set_filter(name, None if low is None and high is None else Condition(name, low=low, high=high))

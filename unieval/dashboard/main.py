@@ -1,0 +1,72 @@
+"""The frame around every page: navigation, sidebar, heading and notices."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from unieval.dashboard import session, sidebar, state, toolbar, widgets
+from unieval.dashboard.hosting import SITE
+from unieval.model.errors import InputError
+
+_ASSETS = Path(__file__).parent / "assets"
+
+
+class Page(NamedTuple):
+    icon: str
+    purpose: str
+
+
+PAGES = {
+    "overview": Page("dashboard", "How good the model is, and where it fails."),
+    "matrix": Page("grid_on", "Which classes go wrong, and how. Click to see them."),
+    "subsets": Page("filter_list", "The kinds of case where the model does worst."),
+    "grid": Page("photo_library", "The pictures behind the numbers, look-alikes together."),
+    "probability": Page("percent", "How often does this happen, given that?"),
+    "compare": Page("compare_arrows", "Is the new model better, and where is it worse?"),
+    "labels": Page("rule", "Where the ground truth may be wrong, not the model."),
+    "data": Page("upload_file", "Open a run, or bring your own files."),
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=280)
+    st.logo(_ASSETS / "logo.svg")
+    st.html(_ASSETS / "page.css")
+    pages = {
+        name: st.Page(SITE / "pages" / f"{name}.py", icon=f":material/{page.icon}:", title=name.capitalize())
+        for name, page in PAGES.items()
+    }
+    shown = st.navigation(list(pages.values()), position="top")
+    if wanted := state.take_next_page():
+        st.switch_page(pages[wanted])
+    st.set_page_config(page_title=f"{shown.title} · unieval")
+    name = shown.title.lower()
+    try:
+        _frame(name, shown)
+    finally:
+        session.forget()
+    state.write_url()
+
+
+def _frame(name: str, page: st.Page) -> None:
+    heading = st.container(gap="xsmall")
+    try:
+        with heading:
+            current = session.current()
+    except InputError as error:
+        current = None
+        with heading:
+            widgets.message(str(error), "error")
+    with heading:
+        toolbar.draw(name, PAGES[name].purpose, current)
+    with st.sidebar:
+        sidebar.draw(current)
+    if current or name == "data":
+        try:
+            page.run()
+        except InputError as error:
+            widgets.message(str(error), "error")
+    with heading:
+        for notice in state.take_notices():
+            widgets.message(notice)

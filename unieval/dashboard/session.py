@@ -1,0 +1,108 @@
+"""Turns the visitor's `View` into evaluations, dropping with a notice whatever no longer applies."""
+
+import threading
+from dataclasses import dataclass
+
+import streamlit as st
+
+from unieval.dashboard import caches, hosting, state, widgets
+from unieval.dashboard.attributes import with_visitor_variables
+from unieval.dashboard.view import View
+from unieval.evaluation import Evaluation
+from unieval.model.dataset import Task
+from unieval.model.errors import InputError
+from unieval.model.settings import Settings
+from unieval.store import Run
+
+# Not session state, which would keep an idle visitor's data in memory.
+_this_rerun = threading.local()
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """Each evaluation narrows the one before it."""
+
+    view: View
+    run: Run
+    model: str
+    whole: Evaluation  # at the thresholds
+    filtered: Evaluation  # and the filters
+    focused: Evaluation  # and the chosen subset: what most pages show
+    selected: Evaluation  # and the selection: what the grid shows
+
+    def other(self, model: str, task: Task | None = None, confidence: float | None = None) -> Evaluation:
+        """Any model of this run with the same settings and no conditions, by default at its best threshold."""
+        return _evaluation(self.run, model, task, self.whole.settings, confidence)
+
+
+def current() -> Session:
+    """Raises InputError if the run's files cannot be read."""
+    session = getattr(_this_rerun, "session", None)
+    if session is None or session.view is not state.view():
+        session = _this_rerun.session = _resolve()
+    return session
+
+
+def forget() -> None:
+    vars(_this_rerun).clear()
+
+
+def current_run() -> Run:
+    wanted = state.view().run
+    run = hosting.find_run(wanted) if wanted else None
+    if run is None:
+        run = hosting.listed_runs()[0]
+        if wanted:
+            state.notify(f"The run in this link is not here: it may have been deleted. This is “{run.name}”.")
+            state.open_run(run.id)
+        state.update(run=run.id)
+    return run
+
+
+def _resolve() -> Session:
+    run = current_run()
+    if state.view().model not in (None, *run.models):
+        state.notify(f"This run has no model “{state.view().model}”. This is “{run.models[0]}”.")
+        state.update(model=None)
+    view = state.view()
+    model = view.model or run.models[0]
+    given = {name: getattr(run.start, name) for name in ("iou", "pairing")}
+    settings = view.settings or Settings(
+        **{name: value for name, value in given.items() if value is not None}
+    )
+    confidence = run.start.confidence if view.confidence is None else view.confidence
+
+    whole = with_visitor_variables(_evaluation(run, model, view.task, settings, confidence))
+    if view.task not in (None, whole.task):
+        state.update(task=None)
+    filtered = _narrowed(whole, "filters")
+    focused = _narrowed(filtered, "subset")
+    selected = _narrowed(focused, "selection")
+    return Session(state.view(), run, model, whole, filtered, focused, selected)
+
+
+def _evaluation(
+    run: Run, model: str, task: Task | None, settings: Settings, confidence: float | None
+) -> Evaluation:
+    with st.spinner("Reading the files…"), widgets.progress_bar() as progress:
+        base = caches.loaded(run, model, None, progress)
+        if task != base.task and task in base.dataset.reading.tasks:
+            base = caches.loaded(run, model, task, progress)
+        return caches.thresholded(base, settings, confidence)
+
+
+def _narrowed(evaluation: Evaluation, part: str) -> Evaluation:
+    conditions = getattr(state.view(), part)
+    try:
+        return evaluation.where(*conditions)
+    except InputError:
+        pass
+    kept = []
+    for condition in conditions:
+        try:
+            evaluation = evaluation.where(condition)
+            kept.append(condition)
+        except InputError:
+            state.notify(f"A condition on “{condition.variable}” does not apply here, so it is left out.")
+    state.update(**{part: tuple(kept)})
+    return evaluation

@@ -1,0 +1,30 @@
+"""The top of every page: its title, the conditions in force, and the ways to share it."""
+
+from typing import Any
+
+import streamlit as st
+
+from unieval.dashboard import component, state
+from unieval.dashboard.session import Session
+from unieval.views.chips import chips, heading
+
+
+def draw(page: str, purpose: str, session: Session | None) -> None:
+    markup = heading(page.capitalize(), purpose)
+    if session and page != "data":
+        view = session.view
+        markup += chips(session.whole.variables, view.filters, view.subset, view.selection)
+    with st.container(horizontal=True, wrap=False):
+        component.show(markup, "chips", key="chips", on_event=_remove)
+
+
+def _remove(removal: list[Any]) -> None:
+    match removal:
+        case ["filters", int(at)]:
+            state.update(
+                filters=tuple(each for place, each in enumerate(state.view().filters) if place != at)
+            )
+        case ["subset" | "selection" as part]:
+            state.update(**{part: ()})
+        case ["all"]:
+            state.update(filters=(), subset=(), selection=())

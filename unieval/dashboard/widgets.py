@@ -1,0 +1,69 @@
+"""Small pieces that several pages use."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from unieval.dashboard import state
+from unieval.model.progress import Progress
+
+_PATIENCE = 0.3  # seconds before a progress bar is worth showing
+
+
+def literal(text: str) -> str:
+    """Users' text for a place that renders Markdown. Only a code span leaves all of it alone."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def message(text: str, kind: str = "warning") -> None:
+    """An "error", "warning" or "info" whose text may quote users' files."""
+    with st.container(key=f"message-{kind}-{abs(hash(text))}"):
+        st.text(text, width="stretch")
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    *args: Any,
+    key: str,
+    value: Any,
+    on_change: Callable[[Any], None],
+    **kwargs: Any,
+) -> None:
+    """A widget that shows `value` from the view, and hands a new value to `on_change`."""
+    st.session_state[key] = value
+    widget(label, *args, key=key, on_change=lambda: on_change(st.session_state[key]), **kwargs)
+
+
+def option(widget: Callable[..., Any], label: str, *args: Any, of: type, field: str, **kwargs: Any) -> None:
+    """A widget for one field of a page's options."""
+    value = getattr(state.options(of), field)
+    bound(
+        widget,
+        label,
+        *args,
+        key=f"{of.__name__}-{field}",
+        value=list(value) if isinstance(value, tuple) else value,
+        on_change=lambda new: state.set_options(of, **{field: tuple(new) if isinstance(new, list) else new}),
+        **kwargs,
+    )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shows only if the work takes long enough to notice."""
+    place, start = st.empty(), time.monotonic()
+
+    def report(step: str, done: float) -> None:
+        if time.monotonic() - start > _PATIENCE:
+            place.progress(min(max(done, 0.0), 1.0), literal(step))
+
+    try:
+        yield report
+    finally:
+        place.empty()

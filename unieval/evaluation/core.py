@@ -1,0 +1,202 @@
+"""`evaluate`, and the `Evaluation` that it returns."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from unieval import readers
+from unieval.analysis import metrics
+from unieval.analysis.coco import MAX_PREDICTIONS, cap_is_lifted
+from unieval.analysis.distribution import BINS, Distribution
+from unieval.analysis.rates import outcome_counts
+from unieval.analysis.variables import Variable, Variables
+from unieval.evaluation.attributes import dataset_variables
+from unieval.matching.matches import Matches, match
+from unieval.matching.pairs import PairTable
+from unieval.model.conditions import Condition, Conditions, from_keywords
+from unieval.model.dataset import Dataset, Note, Task
+from unieval.model.errors import InputError
+from unieval.model.progress import Progress, silent
+from unieval.model.settings import Pairing, Settings
+
+PAIR_COLUMNS = (
+    *("image", "true_class", "predicted_class", "confidence", "iou", "outcome", "leading"),
+    *("true_size", "predicted_size", "true_aspect", "predicted_aspect", "size_error", "shift"),
+)
+
+
+def evaluate(
+    truth: Any,
+    predictions: Any = None,
+    *,
+    iou: float = 0.5,
+    confidence: float | None = None,
+    pairing: Pairing = "tide",
+    progress: Progress = silent,
+    **options: Any,
+) -> "Evaluation":
+    """Read ground truth and one model's predictions, and match them.
+
+    Each side is a file, folder or ZIP, a COCO dict or list, a DataFrame or an array. `confidence` defaults
+    to the threshold with the best F1. Other keywords say how to read (`images`, `task`, `classes`,
+    `hierarchy`, `metadata`, `embeddings`, `box_format`, `columns`, `only_predicted_images`) or are further
+    fields of `Settings`. Bad input raises `InputError`.
+    """
+    advanced = {name: options.pop(name) for name in Settings.__struct_fields__ if name in options}
+    settings = Settings(iou=iou, pairing=pairing, **advanced)
+    dataset = readers.read(truth, predictions, progress=progress, **options)
+    progress("Matching", 0.9)
+    return Evaluation.of(dataset, settings, confidence)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """One model's results at one pair of thresholds, under some conditions. It never changes."""
+
+    distribution: Distribution
+    chosen_confidence: float | None  # None follows the best F1
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, settings: Settings | None = None, confidence: float | None = None
+    ) -> "Evaluation":
+        return cls._at(match(dataset, settings or Settings()), dataset_variables(dataset), confidence)
+
+    @classmethod
+    def _at(cls, matches: Matches, variables: Variables, confidence: float | None) -> "Evaluation":
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise InputError(f"confidence must lie between 0 and 1, not {confidence}.")
+        table = PairTable(matches, matches.best_confidence if confidence is None else confidence)
+        return cls(Distribution(table, variables), confidence)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.distribution.dataset
+
+    @property
+    def matches(self) -> Matches:
+        return self.distribution.table.matches
+
+    @property
+    def variables(self) -> Variables:
+        return self.distribution.variables
+
+    @property
+    def task(self) -> Task:
+        return self.dataset.task
+
+    @property
+    def settings(self) -> Settings:
+        return self.matches.settings
+
+    @property
+    def confidence(self) -> float:
+        """The confidence threshold in force."""
+        return self.distribution.table.confidence
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.distribution.conditions
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for evaluations that give equal results, and holds on to none of their data."""
+        return self.variables.key, self.settings, self.confidence, self.conditions
+
+    @property
+    def reading_notes(self) -> tuple[Note, ...]:
+        if self.task == "classification" or not cap_is_lifted(self.dataset):
+            return self.dataset.reading.notes
+        lifted = (
+            f"An image has more than {MAX_PREDICTIONS} objects of one class, so COCO's cap of "
+            f"{MAX_PREDICTIONS} predictions for each image and class is lifted."
+        )
+        return (*self.dataset.reading.notes, Note(lifted, changes_numbers=True))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, repaired or left out while reading."""
+        return [note.text for note in self.reading_notes]
+
+    def __len__(self) -> int:
+        return len(self.distribution)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.task}, {len(self):,} pairs at confidence {self.confidence:g}>"
+
+    def at(self, *, confidence: float | None = None, **settings: Any) -> "Evaluation":
+        """The same data and conditions at another confidence threshold, `iou`, or other `Settings`."""
+        matches = self.matches
+        wanted = Settings(**msgspec.structs.asdict(self.settings) | settings)
+        if wanted != self.settings:
+            matches = match(self.dataset, wanted, matches.overlaps)
+        confidence = self.chosen_confidence if confidence is None else confidence
+        return self._at(matches, self.variables, confidence).where(*self.conditions)
+
+    def where(self, /, *conditions: Condition, **wanted: Any) -> "Evaluation":
+        """Only the pairs that meet every condition: a value, a list of values, or a closed (low, high)."""
+        return Evaluation(self.distribution.where(conditions + from_keywords(wanted)), self.chosen_confidence)
+
+    def with_variables(self, more: Iterable[Variable], key: Hashable) -> "Evaluation":
+        """The same results with more to condition on. `key` stands for what the new variables hold."""
+        return Evaluation(self.distribution.over(self.variables.plus(more, key)), self.chosen_confidence)
+
+    def probability(self, /, *conditions: Condition, **wanted: Any) -> float | None:
+        """The share of the pairs that meet every condition; None if there are no pairs."""
+        return self.distribution.probability(conditions + from_keywords(wanted))
+
+    def marginal(self, *variables: str, bins: int = BINS) -> pd.DataFrame:
+        """A row for each combination of values that occurs, with its `count` and `probability`."""
+        return self.distribution.marginal(variables, bins)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each prediction that reaches the threshold, and for each missed object."""
+        return self.pairs_at(self.distribution.selected.nonzero()[0]).reset_index(drop=True)
+
+    def pairs_at(self, rows: Any) -> pd.DataFrame:
+        """Some rows of the pair table, by their number."""
+        metadata = [name for name, variable in self.variables.items() if variable.is_metadata]
+        frame = self.distribution.frame([n for n in (*PAIR_COLUMNS, *metadata) if n in self.variables], rows)
+        return frame.reindex(columns=[*PAIR_COLUMNS, *metadata])
+
+    def metrics(self) -> dict[str, float | None]:
+        return metrics.metrics(self.distribution)
+
+    def outcomes(self) -> dict[str, int]:
+        return outcome_counts(self.distribution)
+
+    def error_costs(self) -> dict[str, float | None]:
+        """The AP50 that fixing each kind of error would gain (at another `iou`, the AP there)."""
+        return metrics.error_costs(self.distribution)
+
+    def classes(self) -> pd.DataFrame:
+        return metrics.class_table(self.distribution)
+
+    def matrix(self, mode: str = "confusion", **options: Any) -> Any:
+        """True against predicted class. It has `counts`, and draws in a notebook."""
+        from unieval.evaluation.matrix import matrix
+
+        return matrix(self.distribution, mode, **options)
+
+    def subsets(self, **options: Any) -> pd.DataFrame:
+        """The rules under which the model does worst, in rank order."""
+        from unieval.evaluation.subsets import subsets
+
+        return subsets(self.distribution, **options)
+
+    def grid(self, **options: Any) -> Any:
+        """The pairs as tiles, look-alikes together. It has `cells`, and draws in a notebook."""
+        from unieval.evaluation.grid import grid
+
+        return grid(self.distribution, self.pairs_at, **options)
+
+    def label_issues(self, *others: "Evaluation") -> pd.DataFrame:
+        """Likely errors in the truth, likeliest first. `others` are more models that may agree."""
+        from unieval.evaluation.labels import label_issues
+
+        return label_issues(self.distribution, [other.distribution for other in others])

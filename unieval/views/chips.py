@@ -1,0 +1,29 @@
+"""A page's heading, and the conditions in force as chips that can be removed."""
+
+from unieval.analysis.variables import Variables
+from unieval.analysis.wording import describe, describe_all
+from unieval.model.conditions import Conditions
+from unieval.views.markup import escape, event, tip
+
+
+def heading(title: str, purpose: str) -> str:
+    return f'<div class="heading"><h1>{escape(title)}</h1><span class="muted">{escape(purpose)}</span></div>'
+
+
+def chips(variables: Variables, filters: Conditions, subset: Conditions, selection: Conditions) -> str:
+    drawn = [_chip("Filter", describe(each, variables), ["filters", at]) for at, each in enumerate(filters)]
+    for title, part, conditions in (("Subset", "subset", subset), ("Selected", "selection", selection)):
+        if conditions:
+            drawn.append(_chip(title, describe_all(conditions, variables), [part]))
+    if not drawn:
+        drawn = ['<span class="muted">Showing everything. Filters and selections appear here.</span>']
+    else:
+        drawn.append(f'<span class="reset" {event(["all"])}>Reset all</span>')
+    return f'<div class="chips">{"".join(drawn)}</div>'
+
+
+def _chip(kind: str, words: str, removal: list[str | int]) -> str:
+    return (
+        f'<span class="chip {removal[0]}" {event(removal)} {tip(f"Remove {words}")}>'
+        f'<b>{kind}</b><span class="words">{escape(words)}</span><span aria-hidden="true">✕</span></span>'
+    )

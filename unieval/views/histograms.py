@@ -1,0 +1,48 @@
+"""Range controls over small histograms."""
+
+import numpy as np
+
+from unieval.analysis.histograms import BARS, Histogram
+from unieval.analysis.variables import Variable
+from unieval.analysis.wording import number
+from unieval.model.conditions import Condition
+from unieval.views.markup import escape, tip
+
+_HEIGHT = 30
+LEGEND = (
+    '<div class="legend"><span><i class="swatch chosen"></i>Selected</span>'
+    '<span><i class="swatch all"></i>All</span><span>Drag to filter</span></div>'
+)
+
+
+def range_control(
+    histogram: Histogram, variable: Variable, counts: np.ndarray, chosen: Condition | None
+) -> str:
+    """Two sliders, which also serve the keyboard, lie under the bars. Their values are edges' positions."""
+    edges, title = histogram.edges, escape(variable.title)
+    low, high = (chosen.low, chosen.high) if chosen else (None, None)
+    first = 0 if low is None else int(abs(edges - low).argmin())
+    last = BARS if high is None else int(abs(edges - high).argmin())
+    labels = [number(edge, variable) for edge in edges]
+    sliders = "".join(
+        f'<input type="range" min="0" max="{BARS}" value="{at}" aria-label="{title}, {end}" '
+        f'aria-valuetext="{labels[at]}">'
+        for end, at in (("from", first), ("to", last))
+    )
+    peak = max(histogram.everything.max(), 1)
+    return (
+        f'<div class="range{" active" if chosen else ""}" data-variable="{escape(variable.name)}" '
+        f'data-labels="{"|".join(labels)}" data-count="{counts.sum()}" style="--from:{first};--to:{last};--bars:{BARS}">'
+        f'<div class="label"><span {tip(variable.help)}>{title}</span>'
+        f"<output>{labels[first]} – {labels[last]}</output></div>"
+        f'<svg viewBox="0 0 {BARS} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">'
+        f'<path class="all" d="{_bars(histogram.everything / peak)}"/>'
+        f'<path class="chosen" d="{_bars(counts / peak)}"/></svg>'
+        f'<div class="track">{sliders}</div></div>'
+    )
+
+
+def _bars(shares: np.ndarray) -> str:
+    """Heights follow the square root, and never vanish, so that a small selection still shows."""
+    heights = np.maximum(np.sqrt(shares) * _HEIGHT, 1.5)
+    return "".join(f"M{at}.07 {_HEIGHT}v-{heights[at]:.1f}h.86V{_HEIGHT}z" for at in np.flatnonzero(shares))
