@@ -120,9 +120,9 @@ def expose(image: Image.Image, gain: np.ndarray, noise: float, rng: np.random.Ge
 
 
 def photograph(image: Image.Image, condition: str, rng: np.random.Generator) -> Image.Image:
-    """A test scene as the camera sees it: normal, dark or blurred."""
+    """A test scene as the camera sees it: normal, dark (dim, blue and grainy) or blurred."""
     if condition == "dark":
-        return expose(image, rng.uniform(0.28, 0.44) * np.array([0.85, 0.92, 1.15]), 3, rng)
+        return expose(image, rng.uniform(0.26, 0.4) * np.array([0.7, 0.9, 1.3]), 8, rng)
     if condition == "blurred":
         return image.filter(ImageFilter.GaussianBlur(rng.uniform(1.8, 3.6)))
     return image
