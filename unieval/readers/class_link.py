@@ -1,0 +1,251 @@
+"""Which of the truth's classes each predicted class is.
+
+Names win where there are any. Numbers are read literally unless a usual other numbering agrees with the
+objects far better; two classes that merely trade places are a model's confusion, and are never repaired.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unieval.model.dataset import Classes
+from unieval.model.errors import AmbiguousInput, InputError
+from unieval.readers import limits
+from unieval.readers.side import Key, Side, as_key, counted, examples, places
+from unieval.readers.tables import plain
+
+COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
+VOC_CLASSES = (
+    *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable"),
+    *("dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Numbering:
+    description: str
+    names: list[str]  # the class that each of the predictions' classes stands for
+    rows: np.ndarray  # that class's row in the truth, or -1
+
+
+def truth_classes(truth: Side, listed: Mapping[Key, str] | None) -> Classes:
+    """The truth's classes, each with a name of its own. Renumbers `truth.label` to match."""
+    if truth.class_names is None and listed:
+        ids = truth.class_ids or ()
+        if (
+            listed.keys().isdisjoint(ids[:1])
+            and all(isinstance(i, int) and i - 1 in listed for i in ids)
+            and ids
+        ):
+            listed = {key + 1: name for key, name in listed.items() if isinstance(key, int)}
+            truth.note("classes are numbered from 1, so 1 was given the first name in the list.")
+        truth.label = places(ids, listed)[truth.label]
+        truth.refuse(
+            truth.label < 0, f"its class is not among the {len(listed):,} class names. Complete that list."
+        )
+        truth.class_ids, truth.class_names = list(listed), list(listed.values())
+    elif truth.class_ids is None and listed and set(truth.written_classes) <= set(listed.values()):
+        ordered = list(dict.fromkeys(listed.values()))
+        truth.label, truth.class_names = places(truth.written_classes, ordered)[truth.label], ordered
+    names = truth.written_classes
+    limits.check(len(names), limits.CLASSES, truth.source, "classes")
+    uses = Counter(names)
+    if len(uses) < len(names):
+        truth.note(
+            f"several classes are named {examples(n for n in uses if uses[n] > 1)}; ids tell them apart."
+        )
+        keys = truth.class_ids or range(len(names))
+        names = [f"{name} ({key})" if uses[name] > 1 else name for name, key in zip(names, keys, strict=True)]
+    ids_are_coco = truth.document is not None and truth.class_ids is not None
+    return Classes(
+        tuple(names),
+        tuple(truth.groups) if truth.groups else None,
+        tuple(truth.class_ids or ()) if ids_are_coco else None,
+    )
+
+
+def link_classes(
+    truth: Side,
+    classes: Classes,
+    side: Side,
+    pairs: tuple[np.ndarray, np.ndarray],
+    listed: Mapping[Key, str] | None,
+    chosen: Mapping[str, str],
+) -> list[str]:
+    """The name of each of the predictions' classes. `pairs` holds true and predicted labels that coincide."""
+    written = side.written_classes
+    limits.check(len(written), limits.CLASSES, side.source, "classes")
+    is_used = np.bincount(side.label, minlength=len(written)) > 0
+    if side.class_scores is not None:
+        is_used[:] = True
+    if side.class_names is not None and not (truth.class_names is None and side.class_ids is not None):
+        names = _by_name(truth, classes, side, bool(chosen), is_used)
+    else:
+        numberings = _numberings(truth, classes, side.class_ids or (), listed)
+        is_settled = bool(chosen) or not is_used.any()
+        names = (
+            numberings[0] if is_settled else _choose(numberings, side, classes, is_used, pairs, bool(listed))
+        ).names
+    return [chosen.get(key, name) for key, name in zip(written, names, strict=True)]
+
+
+def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_used: np.ndarray) -> list[str]:
+    written, known = side.written_classes, set(classes.names)
+    by_name_and_id = dict(zip(zip(truth.written_classes, truth.class_ids or ()), classes.names))  # noqa: B905
+    spellings = Counter(map(_spelling, classes.names))
+    free = known - set(written)
+    loosely = {_spelling(name): name for name in free if spellings[_spelling(name)] == 1}
+    ids = side.class_ids or [None] * len(written)
+    names = [
+        name if name in known else by_name_and_id.get((name, key)) or loosely.get(_spelling(name), name)  # type: ignore[arg-type]
+        for name, key in zip(written, ids, strict=True)
+    ]
+    if respelled := [f'{old}" as "{new}' for old, new in zip(written, names, strict=True) if old != new]:
+        side.note(f"classes were matched in spite of their spelling: {examples(respelled)}.")
+    used = [name for name, is_in_use in zip(names, is_used, strict=True) if is_in_use]
+    is_unnamed = truth.class_names is None
+    if not is_settled and used and len(truth) and known.isdisjoint(used) and (is_unnamed or len(used) > 1):
+        raise AmbiguousInput(
+            f"{side.source} has the classes {examples(used)}, but the truth has {examples(classes.names)}. Give "
+            'a list of the class names, or say which is which, with the option "classes".',
+            "classes",
+            used,
+        )
+    return names
+
+
+def _spelling(name: str) -> str:
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def _numberings(
+    truth: Side, classes: Classes, keys: Sequence[Key], listed: Mapping[Key, str] | None
+) -> list[_Numbering]:
+    """The usual ways to number the truth's classes, the literal one first."""
+    names = classes.names
+    own = dict(zip(truth.class_ids or map(as_key, names), names, strict=True))
+    tables: dict[str, Mapping[Key, str]] = {}
+
+    def add(description: str, table: Mapping[Key, str]) -> None:
+        tables[description] = table
+        tables[f"{description}, plus 1"] = {
+            key + 1: name for key, name in table.items() if isinstance(key, int)
+        }
+
+    if listed and set(listed.values()) != set(own.values()) | set() or listed and listed != own:
+        spelled = {plain(name): name for name in names}
+        known = set(names)
+        add(
+            "places in the list of classes",
+            {k: n if n in known else spelled.get(plain(n), n) for k, n in listed.items()},
+        )
+    if truth.class_ids is not None or not own.keys().isdisjoint(keys):
+        add("the truth's ids", own)
+        tables["the truth's ids, minus 1"] = {
+            key - 1: name for key, name in own.items() if isinstance(key, int)
+        }
+    if truth.class_ids is not None:
+        add("places in the truth's list of classes", dict(enumerate(names)))
+        tables["the classes' names"] = {as_key(name): name for name in names}
+    if len(names) == len(COCO_IDS):
+        tables["COCO's ids, which run to 90"] = dict(zip(COCO_IDS, names, strict=True))
+    elif own and set(own) <= set(COCO_IDS):
+        add("places among COCO's 80 classes", {n: own[key] for n, key in enumerate(COCO_IDS) if key in own})
+    if truth.class_names is not None:
+        add("places in alphabetical order", dict(enumerate(sorted(names))))
+    if set(names) <= set(VOC_CLASSES):
+        add("places among Pascal VOC's 20 classes", dict(enumerate(VOC_CLASSES)))
+    numberings = []
+    for description, table in tables.items():
+        meant = [table.get(key, str(key) if str(key) not in names else f"id {key}") for key in keys]
+        numberings.append(_Numbering(description, meant, places(meant, names)))
+    return numberings
+
+
+def _choose(
+    numberings: list[_Numbering],
+    side: Side,
+    classes: Classes,
+    is_used: np.ndarray,
+    pairs: tuple[np.ndarray, np.ndarray],
+    is_listed: bool,
+) -> _Numbering:
+    true, predicted = pairs
+    literal = numberings[0]
+    agrees = [numbering.rows[predicted] == true for numbering in numberings]
+    unknown = [np.count_nonzero(numbering.rows[is_used] < 0) for numbering in numberings]
+    index = min(
+        range(len(numberings)), key=lambda n: (-agrees[n].sum(), unknown[n] if agrees[n].any() else 0)
+    )
+    best = numberings[index]
+    wins, losses = np.count_nonzero(agrees[index] & ~agrees[0]), np.count_nonzero(agrees[0] & ~agrees[index])
+    evidence = (
+        f"of {counted(len(true), 'object')} checked, {agrees[index].sum():,} get their own class that way, and "
+        f"{agrees[0].sum():,} as {literal.description}"
+    )
+    is_guess = literal.description == "places in alphabetical order"
+    is_impossible = unknown[0] > unknown[index] or is_guess
+    if wins > losses and (_beats_chance(best, pairs) or (is_impossible and agrees[index].mean() >= 0.9)):
+        if _is_swap(literal, best, is_used) and not is_guess:
+            side.note(
+                f"class numbers were read as {literal.description}. They may be {best.description}: {evidence}."
+            )
+            return literal
+        if wins >= 4 * losses + (1 if is_impossible else 6):
+            side.note(f"class numbers were read as {best.description}: {evidence}.", True)
+            return best
+        if not is_listed and wins >= 2 * losses + (1 if is_impossible else 5):
+            raise _ask(side, is_used, f"may be {best.description} ({evidence})")
+    if not is_listed and _is_shuffled(literal, pairs):
+        raise _ask(side, is_used, "follow the objects closely, but in another order than the truth's classes")
+    if is_guess:
+        if (
+            unknown[0]
+            and side.class_scores is None
+            or side.class_scores is not None
+            and len(is_used) != len(classes)
+        ):
+            raise _ask(side, is_used, "cannot be told from the truth, which has only names")
+        side.note(
+            f"class numbers were read as {literal.description}, because the truth has only names.", True
+        )
+    return literal
+
+
+def _ask(side: Side, is_used: np.ndarray, problem: str) -> InputError:
+    return AmbiguousInput(
+        f"{side.source}: the class numbers {problem}. Give the model's class names in its own order, or say "
+        'which number is which class, with the option "classes".',
+        "classes",
+        [key for key, is_in_use in zip(side.written_classes, is_used, strict=True) if is_in_use],
+    )
+
+
+def _beats_chance(numbering: _Numbering, pairs: tuple[np.ndarray, np.ndarray]) -> bool:
+    """Whether classes agree far more often than if the predicted ones were dealt out at random."""
+    true, meant = pairs[0], numbering.rows[pairs[1]]
+    share = np.bincount(true, minlength=max(meant.max(), true.max()) + 2) / len(true)  # the last is for -1
+    expected, agreeing = share[meant].sum(), np.count_nonzero(meant == true)
+    is_perfect = agreeing == len(true) >= 6 and expected < 0.9 * len(true)
+    return is_perfect or agreeing - expected >= max(0.2 * (len(true) - expected), 3 * np.sqrt(expected), 3)
+
+
+def _is_swap(literal: _Numbering, other: _Numbering, is_used: np.ndarray) -> bool:
+    moved = is_used & (literal.rows != other.rows)
+    return (literal.rows[moved] >= 0).all() and len({*literal.rows[moved], *other.rows[moved]}) <= 2
+
+
+def _is_shuffled(literal: _Numbering, pairs: tuple[np.ndarray, np.ndarray]) -> bool:
+    """Whether most predicted classes, and at least three, each stand for one other class of the truth."""
+    true, predicted = pairs
+    if not len(true) or np.mean(literal.rows[predicted] == true) > 0.9:
+        return False
+    width = int(true.max()) + 1
+    cells, counts = np.unique(predicted.astype(np.int64) * width + true, return_counts=True)
+    key, target = np.divmod(cells, width)
+    totals = np.bincount(predicted)
+    is_steady = (counts >= 5) & (counts >= 0.75 * totals[key])
+    is_elsewhere = is_steady & (literal.rows[key] != target)
+    return len(set(target[is_elsewhere])) >= max(3, 0.5 * np.count_nonzero(totals >= 5))

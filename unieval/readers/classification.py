@@ -1,0 +1,252 @@
+"""Classification: tables, arrays, a folder a class, and Ultralytics' text output."""
+
+import io
+import os
+import re
+from typing import Any
+
+import numpy as np
+
+from unieval.model.errors import InputError
+from unieval.readers.side import Role, Side, class_columns, examples, factorize, repeated
+from unieval.readers.sources import Files, base, folder, is_picture
+from unieval.readers.tables import Table, plain
+
+_SCORE_PREFIX = re.compile(r"(?:probability|proba?|score|logit|conf(?:idence)?|p)s?[_ :.]+", re.IGNORECASE)
+_SEVERAL_LABELS = "Several labels an image are not supported; export one class an image."
+
+
+def has_both_sides(table: Table) -> bool:
+    """Whether a table holds predictions beside the true classes."""
+    true = table.header("label") or table.header("class")
+    if true is None:
+        return False
+    if table.header("prediction") or (table.header("label") and table.header("class")):
+        return True
+    return len(set(_score_columns(table).values()) & set(map(str, table.frame[true].unique()))) > 1
+
+
+def _class_header(table: Table, role: Role) -> str | None:
+    own = table.header("label" if role == "truth" else "prediction")
+    return own or table.header("class")
+
+
+def _image_header(table: Table) -> str | None:
+    first_row = table.frame.head(1)
+    by_content = (name for name in first_row if any(is_picture(str(cell)) for cell in first_row[name]))
+    return table.header("image") or next(by_content, None)
+
+
+def _score_columns(table: Table) -> dict[str, str]:
+    """The headers that could be a score for one class, and that class as written."""
+    roles = {_image_header(table), *map(table.header, ("label", "prediction", "class", "score"))}
+    headers = [
+        name
+        for name in table.headers
+        if name not in roles and not name.startswith("Unnamed: ") and plain(name) != "index"
+    ]
+    prefixed = {name: name[prefix.end() :] for name in headers if (prefix := _SCORE_PREFIX.match(name))}
+    return prefixed if len(prefixed) > 1 else {name: name for name in headers}
+
+
+def read_table(table: Table, role: Role, true_classes: list[str] | None = None) -> Side:
+    """One side of a table. Given the truth's classes, score columns can be told from metadata."""
+    header = _class_header(table, role)
+    scores = _class_scores(table, header, true_classes or [])
+    if role == "predictions" and scores:
+        values = np.column_stack([table.numbers(name) for name in scores])
+        side = _from_scores(table.source, table.format, values, list(scores.values()))
+    elif header is None:
+        if len(scores) > 1 and role == "truth":
+            return _named(table, _from_one_hot(table, scores))
+        raise table.missing("label" if role == "truth" else "prediction")
+    else:
+        side = _from_labels(table.source, table.format, table.keys(header))
+        if role == "predictions" and (score := table.header("score")) and not table.blank(score).all():
+            side.score = table.numbers(score)
+    if role == "truth":
+        if table.header("score") and not table.header("label") and not has_both_sides(table):
+            side.score = table.maybe_numbers(table.header("score") or "")
+        scores = _class_scores(table, header, side.written_classes)
+        used = {header, _image_header(table), table.header("prediction"), table.header("score"), *scores}
+        used |= {table.header("class")} | {name for name in table.headers if name.startswith("Unnamed: ")}
+        side.image_metadata = table.typed([name for name in table.headers if name not in used])
+    return _named(table, side)
+
+
+def _class_scores(table: Table, class_header: str | None, true_classes: list[str]) -> dict[str, str]:
+    columns = _score_columns(table)
+    is_numeric = {name: table.maybe_numbers(name) is not None for name in columns}
+    known = {plain(name) for name in true_classes}
+    named = [name for name, written in columns.items() if plain(written) in known]
+    is_marked = all(name != written or name.isdigit() for name, written in columns.items())
+    if class_header is not None and len(named) < 2 and not is_marked:
+        return {}
+    numeric = {name: written for name, written in columns.items() if is_numeric[name] or name in named}
+    if len(named) > 1 and len(named) < len(numeric) and not is_marked:
+        # Other numbers are classes that the truth lacks, unless the known ones already sum to 1.
+        total = sum(table.numbers(name) for name in named)
+        if np.allclose(total, 1, atol=0.02) and not np.allclose(
+            sum(map(table.numbers, numeric)), 1, atol=0.02
+        ):
+            numeric = {name: columns[name] for name in named}
+    return numeric if len(numeric) > 1 else {}
+
+
+def _named(table: Table, side: Side) -> Side:
+    side.where = table.where
+    if header := _image_header(table):
+        side.image, names = factorize(table.keys(header))
+        side.image_names = [str(name) for name in names]
+        if len(names) < len(side):
+            row = int(np.argmax(side.image != np.arange(len(side))))
+            name = side.image_names[side.image[row]]
+            raise InputError(f'{table.where(row)}: the image "{name}" is listed twice. {_SEVERAL_LABELS}')
+    return side
+
+
+def _from_labels(source: str, format: str, labels: Any) -> Side:
+    side = Side(
+        source=source,
+        format=format,
+        where=lambda row: f"{source}, row {row + 1}",
+        image=np.arange(len(labels), dtype=np.int32),
+        **class_columns(labels),
+    )
+    _refuse_joined_labels(side)
+    return side
+
+
+def _refuse_joined_labels(side: Side) -> None:
+    """A label such as "cat;dog" is several labels when its parts are labels too."""
+    names = set(side.class_names or ())
+    for index, name in enumerate(side.class_names or ()):
+        parts = [part.strip(" '\"") for part in re.split(r"[;|,]", name.strip("[]"))]
+        if len(set(parts)) > 1 and (set(parts) <= names or name.startswith("[")):
+            side.refuse(side.label == index, f'"{name}" is more than one label. {_SEVERAL_LABELS}')
+
+
+def _from_scores(source: str, format: str, scores: np.ndarray, headers: list[Any]) -> Side:
+    if (twice := repeated(headers)) is not None:
+        raise InputError(f'{source}: two columns hold scores for "{twice}". Remove one.')
+    classes = class_columns(headers)
+    keys = classes.get("class_ids") or classes["class_names"]
+    in_column_order = [keys[index] for index in classes["label"]]
+    if len(keys) < len(headers):
+        raise InputError(f"{source}: two of the columns {examples(headers)} name one class. Remove one.")
+    return Side(
+        source=source,
+        format=format,
+        where=lambda row: f"{source}, row {row + 1}",
+        image=np.arange(len(scores), dtype=np.int32),
+        label=scores.argmax(axis=1).astype(np.int32),
+        class_scores=scores,
+        class_ids=in_column_order if "class_ids" in classes else None,
+        class_names=None if "class_ids" in classes else in_column_order,
+    )
+
+
+def _from_one_hot(table: Table, columns: dict[str, str]) -> Side:
+    values = np.column_stack([table.numbers(name) for name in columns])
+    side = _from_scores(table.source, table.format, values, list(columns.values()))
+    side.where = table.where
+    return _as_truth(side, values)
+
+
+def _as_truth(side: Side, values: np.ndarray) -> Side:
+    """Columns of 0 and 1 are labels. Anything else stays scores, which no truth may have."""
+    if np.isin(values, (0, 1)).all():
+        side.refuse(values.sum(axis=1) != 1, f"it does not mark exactly one class. {_SEVERAL_LABELS}")
+        side.class_scores = None
+    return side
+
+
+def load_array(files: Files, name: str) -> np.ndarray:
+    """A .npy file, as a view of its bytes. Nothing in it is unpickled."""
+    data, source = files.read(name), files.title(name)
+    stream = io.BytesIO(data)
+    try:
+        is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+        read_header = (
+            np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        )
+        shape, by_column, dtype = read_header(stream)
+        if not dtype.hasobject:
+            return np.frombuffer(data, dtype, offset=stream.tell()).reshape(
+                shape, order="F" if by_column else "C"
+            )
+    except Exception as error:  # numpy's parser of headers raises many kinds
+        raise InputError(f"{source} is a damaged or cut-off .npy file. Save it again.") from error
+    raise InputError(f"{source} holds pickled objects, which are not supported. Save numbers or text in it.")
+
+
+def read_array(data: Any, source: str, role: Role) -> Side:
+    """Labels, or a score column a class, in row order."""
+    try:
+        values = np.asarray(data)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{source} is not an array with rows of equal length. {_SEVERAL_LABELS}") from error
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim == 2 and values.dtype.kind in "fiub" and values.shape[1]:
+        scores = values if values.dtype in (np.float32, np.float64) else values.astype(np.float32)
+        side = _from_scores(source, "Array of scores", scores, list(range(values.shape[1])))
+        return _as_truth(side, values) if role == "truth" else side
+    if values.ndim != 1 or values.dtype.kind not in "fiubUSO":
+        raise InputError(
+            f"{source}: expected one label an image, or one row of scores an image, but got "
+            f"{type(data).__name__} of shape {values.shape}."
+        )
+    if values.dtype.kind == "f" and (values % 1 > 0).any() and values.min() >= 0 and values.max() <= 1:
+        side = _from_scores(source, "Array of scores", np.column_stack([1 - values, values]), [0, 1])
+        side.note("one score an image was read as the probability of the second of two classes.")
+        return side
+    if values.dtype.kind in "fO":
+        is_label = [
+            isinstance(value, str | int | np.integer) or _is_whole(value) for value in values.tolist()
+        ]
+        if not all(is_label):
+            row = is_label.index(False)
+            raise InputError(
+                f"{source}, row {row + 1}: {examples([values[row]])} is not a class. Give a name or a whole number."
+            )
+    if values.dtype.kind == "S":
+        values = np.char.decode(values, errors="replace")
+    return _from_labels(source, "Array of labels", values.astype(values.dtype.newbyteorder("=")))
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, float) and value.is_integer()
+
+
+def read_class_folders(files: Files, pictures: list[str]) -> Side:
+    """Pictures in a folder named after their class."""
+    if not all(map(folder, pictures)) or len(set(map(folder, pictures))) < 2:
+        raise InputError(
+            f"{files.name} holds images but no labels. Add the annotation files, or put each image in a "
+            "folder named after its class."
+        )
+    shared = len(folder(os.path.commonprefix(pictures)))
+    side = _from_labels(files.name, "A folder a class", [base(folder(name)) for name in pictures])
+    side.image_names = [name[shared:].lstrip("/") for name in pictures]
+    return side
+
+
+def read_ranked_lines(files: Files, texts: dict[str, str]) -> Side:
+    """A file an image, of `probability name` lines, as Ultralytics' classifiers write."""
+    best = []
+    for name, text in texts.items():
+        lines = [line.split(maxsplit=1) for line in text.splitlines() if line.strip()]
+        try:
+            best.append(
+                max(((float(score), label.strip()) for score, label in lines), key=lambda pair: pair[0])
+            )
+        except ValueError as error:
+            raise InputError(
+                f"{files.title(name)}: expected lines of a probability and a class name."
+            ) from error
+    side = _from_labels(files.name, "Ultralytics classification text", [label for _, label in best])
+    names = list(texts)
+    side.image_names, side.score = names, np.array([score for score, _ in best])
+    side.where = lambda row: files.title(names[row])
+    return side

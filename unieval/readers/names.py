@@ -1,0 +1,102 @@
+"""Finds one list's images in another: by exact name, then by the end of the path, then by stem."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unieval.model.errors import InputError
+from unieval.readers.side import examples, places
+from unieval.readers.sources import PICTURE_SUFFIXES
+
+_ENDINGS = PICTURE_SUFFIXES | {".txt", ".xml", ".json"}
+_ROBOFLOW = re.compile(r"_(?:jpe?g|png|bmp|webp)\.rf\.\w+$", re.IGNORECASE)
+_LABEL_STUDIO = re.compile(r"^[0-9a-f]{8}(?:-|__)")
+
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: np.ndarray  # -1 where there is no such image, or more than one
+    rule: str = ""  # the loosest rule that was needed; empty if names were exact
+    collision: str = ""
+
+    def unambiguous(self, source: str) -> np.ndarray:
+        if self.collision:
+            raise InputError(f"{source}: {self.collision}. Write each image's name with its folder.")
+        return self.rows
+
+
+def _path(name: str) -> Path:
+    return tuple(unicodedata.normalize("NFC", name).replace("\\", "/").split("/"))
+
+
+def without_ending(name: str) -> str:
+    stem, dot, ending = name.rpartition(".")
+    return stem if dot + ending.lower() in _ENDINGS else name
+
+
+def _stem(name: str) -> Path:
+    return _path(without_ending(name))
+
+
+def _original_stem(name: str) -> Path:
+    """Without what export tools add to a name, or the zeros that a number loses."""
+    *folders, stem = _stem(name.casefold())
+    stem = _LABEL_STUDIO.sub("", _ROBOFLOW.sub("", stem))
+    return (*folders, stem.lstrip("0") if stem.isdigit() else stem)
+
+
+_RULES: dict[str, Callable[[str], Path]] = {
+    "the end of their paths": _path,
+    "their names without the file ending": _stem,
+    "their names without the ending, letter case, leading zeros and export tools' additions": _original_stem,
+}
+
+
+def find(names: Sequence[str], among: Sequence[str], one_to_one: bool = True) -> Found:
+    """The row of each name among others."""
+    rows, rule, collision = places(names, among), "", ""
+    unsettled = set(np.flatnonzero(rows < 0).tolist())
+    for description, spell in _RULES.items():
+        if not unsettled:
+            break
+        # An image that a stricter rule has matched is no candidate for a looser one.
+        taken = set(rows.tolist()) if one_to_one else set()
+        tails = _by_tail((row, spell(name)) for row, name in enumerate(among) if row not in taken)
+        for index in sorted(unsettled):
+            candidates = _closest(spell(names[index]), tails)
+            if len(candidates) == 1:
+                rows[index], rule = candidates[0], description
+            elif candidates and not collision:
+                collision = f'"{names[index]}" could be any of {examples(among[row] for row in candidates)}'
+            if candidates:
+                unsettled.remove(index)
+    if one_to_one and rule and not collision:
+        collision = _shared(names, among, rows)
+    return Found(rows, rule, collision)
+
+
+def _by_tail(paths: Iterable[tuple[int, Path]]) -> dict[Path, list[int]]:
+    tails = defaultdict(list)
+    for row, path in paths:
+        for start in range(len(path)):
+            tails[path[start:]].append(row)
+    return tails
+
+
+def _closest(path: Path, tails: dict[Path, list[int]]) -> list[int]:
+    """The rows that share the longest tail with a path."""
+    return next((tails[path[start:]] for start in range(len(path)) if path[start:] in tails), [])
+
+
+def _shared(names: Sequence[str], among: Sequence[str], rows: np.ndarray) -> str:
+    first_name: dict[int, str] = {}
+    for name, row in zip(names, rows.tolist(), strict=True):
+        if row >= 0 and first_name.setdefault(row, name) != name:
+            return f'both "{first_name[row]}" and "{name}" could be the image "{among[row]}"'
+    return ""

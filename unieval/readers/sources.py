@@ -1,0 +1,188 @@
+"""Files, folders, ZIPs and uploads as one thing: a named bunch of files, read when asked for."""
+
+import io
+import json
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from unieval.model.errors import InputError
+from unieval.readers import limits
+
+PICTURE_SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".bmp",
+    ".webp",
+    ".gif",
+    ".tif",
+    ".tiff",
+    ".ppm",
+    ".pgm",
+    ".avif",
+}
+UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file that is still inside its ZIP."""
+
+    archive: zipfile.ZipFile
+    info: zipfile.ZipInfo
+
+
+Entry = Path | bytes | Member
+
+
+@dataclass(frozen=True, eq=False)
+class Files:
+    """Files by relative name. Messages use these names, never the place where an entry is stored."""
+
+    name: str
+    entries: Mapping[str, Entry]
+
+    def title(self, name: str) -> str:
+        """What a message calls one of the files."""
+        return (
+            name if not self.name or self.name in name or base(self.name) == name else f"{self.name}/{name}"
+        )
+
+    def only(self, names: Iterable[str], name: str | None = None) -> "Files":
+        return Files(self.name if name is None else name, {key: self.entries[key] for key in names})
+
+    def size(self, name: str) -> int:
+        entry = self.entries[name]
+        if isinstance(entry, Member):
+            return entry.info.file_size
+        return len(entry) if isinstance(entry, bytes) else os.path.getsize(entry)
+
+    def open(self, name: str) -> IO[bytes]:
+        entry = self.entries[name]
+        if isinstance(entry, Member):
+            return entry.archive.open(entry.info)
+        return io.BytesIO(entry) if isinstance(entry, bytes) else open(entry, "rb")
+
+    def head(self, name: str, count: int) -> bytes:
+        """The first bytes of a file."""
+        try:
+            with self.open(name) as stream:
+                return stream.read(count)
+        except UNREADABLE as error:
+            cause = error.strerror if isinstance(error, OSError) else "damaged, or locked by a password"
+            raise InputError(f"{self.title(name)} cannot be read ({cause}). Bring a fresh copy.") from error
+
+    def read(self, name: str, limit: int | None = None) -> bytes:
+        try:
+            size = self.size(name)
+        except OSError as error:
+            raise InputError(f"{self.title(name)} cannot be read ({error.strerror}).") from error
+        limits.check(size, limit or limits.FILE_BYTES, self.title(name), "bytes")
+        return self.head(name, size)
+
+    def text(self, name: str, limit: int | None = None) -> str:
+        return decode(self.read(name, limit), self.title(name))
+
+
+def decode(data: bytes, source: str) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source}, line {line}: this is not UTF-8 or UTF-16 text. Save it with the encoding UTF-8 "
+            '(in Excel, "CSV UTF-8").'
+        ) from error
+
+
+def base(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def folder(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def suffix(name: str) -> str:
+    _, dot, ending = base(name).rpartition(".")
+    return dot + ending.lower() if dot else ""
+
+
+def is_picture(name: str) -> bool:
+    return suffix(name) in PICTURE_SUFFIXES
+
+
+def is_stored(source: Any) -> bool:
+    """Whether an input names files, as opposed to holding the data itself."""
+    return isinstance(source, str | os.PathLike | Files)
+
+
+def as_files(source: Any) -> Files:
+    """A path or an upload with its ZIPs opened, and without what operating systems leave in folders."""
+    if not is_stored(source):
+        raise InputError(f"Expected a file, a folder or a ZIP, but got a {type(source).__name__}.")
+    files = source if isinstance(source, Files) else _on_disk(Path(source).expanduser())
+    return Files(files.name, dict(sorted(_unpacked(files, depth=0), key=lambda item: item[0])))
+
+
+def _on_disk(path: Path) -> Files:
+    if os.path.isfile(path):
+        return Files(path.name, {path.name: path})
+    if not os.path.isdir(path):
+        raise InputError(f"{path}: there is no such file or folder.")
+    entries: dict[str, Entry] = {}
+    pending, seen = [("", path)], set()
+    while pending:
+        prefix, parent = pending.pop()
+        if (real := os.path.realpath(parent)) in seen:  # data sets link folders, sometimes in a circle
+            continue
+        seen.add(real)
+        try:
+            children = [child for child in os.scandir(parent) if not child.name.startswith(".")]
+        except OSError as error:
+            raise InputError(f"{parent} cannot be read ({error.strerror}).") from error
+        for child in children:
+            if child.is_file():
+                entries[prefix + child.name] = parent / child.name
+            elif child.is_dir():
+                pending.append((f"{prefix}{child.name}/", parent / child.name))
+        limits.check(len(entries), limits.FILES, path.name, "files")
+    return Files(path.resolve().name, entries)
+
+
+def _unpacked(files: Files, depth: int) -> Iterator[tuple[str, Entry]]:
+    for given, entry in files.entries.items():
+        parts = [part for part in given.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        name = "/".join(parts)
+        is_hidden = len(files.entries) > 1 and any(part[0] in ".~" or part == "__MACOSX" for part in parts)
+        if not parts or is_hidden or parts[-1] in ("Thumbs.db", "desktop.ini"):
+            continue
+        if suffix(name) != ".zip":
+            yield name, entry
+            continue
+        limits.check(depth + 1, limits.ARCHIVE_DEPTH, files.title(name), "ZIPs inside each other")
+        prefix = "" if len(files.entries) == 1 else name[:-4] + "/"
+        for inner, member in _unpacked(_archive(files, given), depth + 1):
+            yield prefix + inner, member
+
+
+def _archive(files: Files, name: str) -> Files:
+    entry, title = files.entries[name], files.title(name)
+    try:
+        archive = zipfile.ZipFile(entry if isinstance(entry, Path) else io.BytesIO(files.read(name)))
+    except InputError:
+        raise
+    except UNREADABLE as error:
+        raise InputError(f"{title} is not a ZIP, or was cut off. Pack or copy it again.") from error
+    members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
+    limits.check(len(members), limits.FILES, title, "files")
+    plausible = max(limits.ARCHIVE_RATIO_FROM, limits.ARCHIVE_RATIO * files.size(name))
+    unpacked = sum(info.file_size for info in members)
+    limits.check(unpacked, min(limits.ARCHIVE_BYTES, plausible), title, "bytes when unpacked")
+    return Files(title, {info.filename: Member(archive, info) for info in members})
