@@ -34,7 +34,7 @@ def overlap(predicted, true, crowd):
 
 
 def loop_pairs(objects, results, confidence, t=0.5, alpha=0.1, pairing="tide"):
-    """{(prediction, object, outcome, leading)}, with -1 for an absent side. Thresholds first, then matches."""
+    """{(prediction, object, outcome, leading)}, with -1 for an absent side. Thresholds, then matches."""
     order = sorted(range(len(results)), key=lambda at: -results[at]["score"])
     taken, attached, rows = set(), Counter(), []
     for at in (at for at in order if results[at]["score"] >= confidence):

@@ -22,7 +22,7 @@ def _columns(rows, classes):
 
 
 def scene(objects, predictions, confidence=0.0, classes=("cat", "dog"), **settings):
-    """One image. Objects are (class, corners[, "crowd" | "difficult"]); predictions (class, corners[, score])."""
+    """One image: objects (class, corners[, "crowd" | "difficult"]), predictions (class, corners[, score])."""
     scores = [row[2] if len(row) > 2 else 0.9 - 0.01 * at for at, row in enumerate(predictions)]
     flags = {flag: np.array([flag in row[2:] for row in objects], bool) for flag in ("crowd", "difficult")}
     dataset = Dataset(

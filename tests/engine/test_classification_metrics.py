@@ -64,9 +64,9 @@ def test_metrics_equal_scikit_learn(seed, classes, threshold):
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, abs=1e-12)
     own_ap = [sk.average_precision_score(true == label, scores[:, label]) for label in range(classes)]
     assert evaluation.classes()["AP"].tolist() == pytest.approx(own_ap)
-    kept = predicted >= 0
-    correct, confidence = calibration_curve((predicted == true)[kept], scores.max(axis=1)[kept], n_bins=10)
-    bins = calibration(evaluation.distribution)
+    correct, confidence = calibration_curve(scores.argmax(axis=1) == true, scores.max(axis=1), n_bins=10)
+    bins = calibration(evaluation.distribution.unthresholded())
+    assert metrics["ece"] == pytest.approx(np.average(abs(correct - confidence), weights=bins["predictions"]))
     assert bins["correct"].tolist() == pytest.approx(correct)
     assert bins["confidence"].tolist() == pytest.approx(confidence)
 

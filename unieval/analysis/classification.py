@@ -101,34 +101,32 @@ class Scores:
         return -np.log(np.clip(self.of_true_class, least, 1 - least).astype(float))
 
     @cached_property
+    def curves(self) -> dict[int, dict[str, np.ndarray]]:
+        """Each class that has samples against the rest, at the score of each of its samples, falling."""
+        return {label: self._curve(label) for label in np.unique(self.label).tolist()}
+
+    def _curve(self, label: int) -> dict[str, np.ndarray]:
+        every, own = np.sort(self.values[:, label]), np.sort(self.of_true_class[self.label == label])
+        negatives, cuts = len(every) - len(own), own[::-1]
+        true = len(own) - np.searchsorted(own, cuts)
+        false = negatives - (np.searchsorted(every, cuts) - np.searchsorted(own, cuts))
+        false_above = negatives - (
+            np.searchsorted(every, cuts, "right") - np.searchsorted(own, cuts, "right")
+        )
+        return {
+            "recall": true / len(own),
+            "precision": true / (true + false),
+            "false_positive_rate": share(false, negatives),
+            "outscored": 1 - share((false + false_above) / 2, negatives),  # a tie counts half
+        }
+
+    @cached_property
     def areas(self) -> dict[str, np.ndarray]:
         """Each class against the rest: the area under its ROC curve, and its average precision."""
         roc_auc, ap = np.full((2, self.values.shape[1]), np.nan)
-        for label in np.unique(self.label):
-            true, false, tied = self._counts(label)
-            negatives = len(self.label) - len(true)
-            ap[label] = np.mean(true / (true + false))
-            roc_auc[label] = 1 - share(np.mean(false - tied / 2), negatives)
+        for label, curve in self.curves.items():
+            roc_auc[label], ap[label] = curve["outscored"].mean(), curve["precision"].mean()
         return {"roc_auc": roc_auc, "AP": ap}
-
-    def _counts(self, label: int) -> tuple[np.ndarray, ...]:
-        """At each positive's score, falling: positives and negatives at or above it, and negatives at it."""
-        every, own = np.sort(self.values[:, label]), np.sort(self.of_true_class[self.label == label])
-        true = len(own) - np.searchsorted(own, own)
-        false = len(every) - np.searchsorted(every, own) - true
-        false_above = (len(every) - np.searchsorted(every, own, "right")) - (
-            len(own) - np.searchsorted(own, own, "right")
-        )
-        return true[::-1], false[::-1], (false - false_above)[::-1]
-
-    def curve(self, label: int) -> dict[str, np.ndarray]:
-        """One class against the rest, at the score of each of its samples."""
-        true, false, _ = self._counts(label)
-        return {
-            "recall": share(true, len(true)),
-            "precision": share(true, true + false),
-            "false_positive_rate": share(false, len(self.label) - len(true)),
-        }
 
     def metrics(self) -> dict[str, float | None]:
         return {

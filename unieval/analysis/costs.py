@@ -17,9 +17,9 @@ def error_costs(matches: Matches, images: np.ndarray) -> dict[str, float | None]
     overlaps, objects = matches.overlaps, matches.dataset.objects
     classes, total = len(matches.dataset.classes), len(matches.outcome)
     counted = images[objects.image] & ~objects.ignored
-    correct, loose, mislabelled = matches.contenders
+    correct, loose, mislabelled = (np.asarray(ranks) for ranks in matches.contenders)
     unfound = counted & (correct == total)
-    rescued = {
+    rescued: dict[Outcome | None, np.ndarray] = {
         Outcome.LOCATION: np.where(unfound & (loose < mislabelled), loose, correct),
         Outcome.CLASSIFICATION: np.where(unfound & (mislabelled < loose), mislabelled, correct),
     }
@@ -31,7 +31,7 @@ def error_costs(matches: Matches, images: np.ndarray) -> dict[str, float | None]
     keys, kinds = overlaps.label[wrong].astype(np.int64) * total + wrong, matches.outcome[wrong]
 
     def mean_ap(fixed: Outcome | None) -> float | None:
-        hit_rank = rescued[fixed] if fixed in rescued else correct
+        hit_rank = rescued.get(fixed, correct)
         found = counted & (hit_rank < total)
         hits = np.sort(objects.label[found].astype(np.int64) * total + hit_rank[found])
         label, class_keys = hits // max(total, 1), np.arange(classes) * total

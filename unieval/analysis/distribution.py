@@ -49,9 +49,10 @@ class Distribution:
     def _load(self, variable: Variable) -> Column:
         if variable.of_pairs is not None:
             return variable.of_pairs(self.table)
-        if variable.side == "either":  # a row's value is its object's, or else its prediction's
-            true, predicted = map(self.column, variable.sides)
-            return Column(np.where(self.table.leading, true.values, predicted.values), true.categories)
+        if variable.side == "either":
+            raise InputError(
+                f"A pair has a {variable.name} on each side: ask for {' or '.join(variable.sides)}."
+            )
         return variable.source.take(getattr(self.table, variable.side))
 
     def over(self, variables: Variables) -> "Distribution":
@@ -59,6 +60,12 @@ class Distribution:
         wider = copy.copy(self)
         wider.variables, wider._columns = variables, dict(self._columns)
         return wider
+
+    def unthresholded(self) -> "Distribution":
+        """The same conditions over every prediction, however unsure."""
+        if self.table.kept == len(self.dataset.predictions):
+            return self
+        return Distribution(PairTable(self.table.matches, 0), self.variables).where(self.conditions)
 
     def where(self, conditions: Sequence[Condition]) -> "Distribution":
         if not conditions:

@@ -33,7 +33,7 @@ def metrics(distribution: Distribution) -> Metrics:
         return {
             **count_metrics(tally, distribution.whole_images),
             **(scores.metrics() if scores else dict.fromkeys(SCORE_METRICS)),
-            "ece": calibration_error(calibration(distribution)),
+            "ece": calibration_error(calibration(distribution.unthresholded())),
         }
     overlaps, ranked = distribution.table.matches.overlaps, has_ap(distribution)
     values = coco_matches(overlaps).metrics(distribution.images) if ranked else dict.fromkeys(COCO_METRICS)

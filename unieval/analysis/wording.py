@@ -133,8 +133,8 @@ def value_title(variable: str, value: Value) -> str:
     return OUTCOME_TITLES.get(str(value), spell(value)) if variable == "outcome" else spell(value)
 
 
-def describe(condition: Condition, variables: Variables) -> str:
-    """ "True class: cat", "Confidence ≥ 0.5", "Size 1%–4%"."""
+def describe_value(condition: Condition, variables: Variables) -> str:
+    """ "cat", "≥ 0.5", "1%–4%"."""
     variable = variables.named(condition.variable)
     negation = "not " if condition.exclude else ""
     if condition.values is not None:
@@ -142,11 +142,17 @@ def describe(condition: Condition, variables: Variables) -> str:
         listed = (
             ", ".join(titles) if len(titles) <= 3 else f"{', '.join(titles[:2])} or {len(titles) - 2:,} more"
         )
-        return f"{variable.title}: {negation}{listed or 'nothing'}"
+        return negation + (listed or "nothing")
     low, high = (None if end is None else number(end, variable) for end in (condition.low, condition.high))
     if low and high:
-        return f"{variable.title} {negation}{low if low == high else f'{low}–{high}'}"
-    return f"{variable.title} {negation}{f'≥ {low}' if low else f'≤ {high}' if high else 'known'}"
+        return negation + (low if low == high else f"{low}–{high}")
+    return negation + (f"≥ {low}" if low else f"≤ {high}" if high else "known")
+
+
+def describe(condition: Condition, variables: Variables) -> str:
+    """ "True class: cat", "Confidence ≥ 0.5", "Size 1%–4%"."""
+    colon = "" if condition.values is None else ":"
+    return f"{variables.named(condition.variable).title}{colon} {describe_value(condition, variables)}"
 
 
 def describe_all(conditions: Iterable[Condition], variables: Variables) -> str:

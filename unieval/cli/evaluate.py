@@ -67,11 +67,8 @@ def evaluate(
 
     failed = [(name, floor) for name, floor in gates if (value := metrics[name]) is None or value < floor]
     for name, floor in failed:
-        value = metrics[name]
-        terminal.say(
-            f"Failed: {name} is {NOT_APPLICABLE if value is None else f'{value:.6g}'}, and must reach {floor:g}.",
-            stderr=True,
-        )
+        reached = NOT_APPLICABLE if metrics[name] is None else f"{metrics[name]:.6g}"
+        terminal.say(f"Failed: {name} is {reached}, and must reach {floor:g}.", stderr=True)
     if failed:
         raise SystemExit(GATE_FAILED)
 

@@ -9,6 +9,7 @@ from unieval.dashboard import caches, hosting, state, widgets
 from unieval.dashboard.attributes import with_visitor_variables
 from unieval.dashboard.view import View
 from unieval.evaluation import Evaluation
+from unieval.model.conditions import Conditions
 from unieval.model.dataset import Task
 from unieval.model.errors import InputError
 from unieval.model.settings import Settings
@@ -31,7 +32,7 @@ class Session:
     selected: Evaluation  # and the selection: what the grid shows
 
     def other(self, model: str, task: Task | None = None, confidence: float | None = None) -> Evaluation:
-        """Any model of this run with the same settings and no conditions, by default at its best threshold."""
+        """Any model of this run, with the same settings and no conditions; by default at its best F1."""
         return _evaluation(self.run, model, task, self.whole.settings, confidence)
 
 
@@ -96,13 +97,18 @@ def _narrowed(evaluation: Evaluation, part: str) -> Evaluation:
     try:
         return evaluation.where(*conditions)
     except InputError:
-        pass
+        conditions = applicable(evaluation, conditions)
+        state.update(**{part: conditions})
+        return evaluation.where(*conditions)
+
+
+def applicable(evaluation: Evaluation, conditions: Conditions) -> Conditions:
+    """The conditions whose variables and values this evaluation has."""
     kept = []
     for condition in conditions:
         try:
-            evaluation = evaluation.where(condition)
+            evaluation.where(condition)
             kept.append(condition)
         except InputError:
             state.notify(f"A condition on “{condition.variable}” does not apply here, so it is left out.")
-    state.update(**{part: tuple(kept)})
-    return evaluation
+    return tuple(kept)

@@ -79,8 +79,8 @@ def _thresholds(session: Session) -> None:
     evaluation = session.whole
     st.markdown(
         "**Thresholds**",
-        help="A threshold changes the result: a prediction below it is dropped, and its object becomes a miss. "
-        "A filter only chooses what you look at.",
+        help="A threshold changes the result: a prediction below it is dropped, and its object "
+        "becomes a miss. A filter only chooses what you look at.",
     )
     if evaluation.dataset.predictions.score is None:
         st.caption("These predictions have no scores, so all of them count.")

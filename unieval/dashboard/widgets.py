@@ -4,12 +4,17 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import streamlit as st
 
 from unieval.dashboard import state
+from unieval.model.conditions import Conditions
 from unieval.model.progress import Progress
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _PATIENCE = 0.3  # seconds before a progress bar is worth showing
 
@@ -67,3 +72,25 @@ def progress_bar() -> Iterator[Progress]:
         yield report
     finally:
         place.empty()
+
+
+def chart(figure: "Figure", key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def section(title: str, help: str | None = None) -> None:
+    st.subheader(title, anchor=False, help=help)
+
+
+@contextmanager
+def card(title: str, help: str | None = None) -> Iterator[None]:
+    """A titled box, as tall as the others in its row."""
+    with st.container(border=True, height="stretch", gap="xsmall"):
+        section(title, help)
+        yield
+
+
+def open_objects(conditions: Any) -> None:
+    """Select conditions, as a view sent them, and show their pictures."""
+    state.select(msgspec.convert(conditions, Conditions))
+    state.go_to("grid")

@@ -53,7 +53,7 @@ class Overlaps:
     def by_preference(self) -> np.ndarray:
         """Same-class overlaps by rank, then as a prediction prefers them: highest, and the last on ties."""
         own = np.flatnonzero(self.same_class)
-        starts, lengths = run_lengths(self.rank[own])
+        _, lengths = run_lengths(self.rank[own])
         rivals = np.flatnonzero(np.repeat(lengths > 1, lengths))
         among = own[rivals]
         own[rivals] = among[np.lexsort((-self.object[among], -self.iou[among], self.rank[among]))]

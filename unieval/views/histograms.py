@@ -32,7 +32,8 @@ def range_control(
     peak = max(histogram.everything.max(), 1)
     return (
         f'<div class="range{" active" if chosen else ""}" data-variable="{escape(variable.name)}" '
-        f'data-labels="{"|".join(labels)}" data-count="{counts.sum()}" style="--from:{first};--to:{last};--bars:{BARS}">'
+        f'data-labels="{"|".join(labels)}" data-count="{counts.sum()}" '
+        f'style="--from:{first};--to:{last};--bars:{BARS}">'
         f'<div class="label"><span {tip(variable.help)}>{title}</span>'
         f"<output>{labels[first]} – {labels[last]}</output></div>"
         f'<svg viewBox="0 0 {BARS} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">'

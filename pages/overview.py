@@ -1,0 +1,34 @@
+"""The landing page: how good the model is, the main findings, and the standard charts."""
+
+import streamlit as st
+
+from unieval.dashboard import findings, overview, session, widgets
+from unieval.views.charts import TITLES
+
+evaluation = session.current().focused
+
+overview.headline(evaluation)
+findings.draw(evaluation)
+
+left, right = st.columns(2)
+if evaluation.task == "classification":
+    with left, widgets.card(*TITLES["roc"]):
+        overview.roc(evaluation)
+else:
+    with left, widgets.card("What each error costs", "Click a row to see those cases."):
+        overview.outcomes(evaluation)
+with right, widgets.card(*TITLES["precision_recall"]):
+    overview.precision_recall(evaluation)
+
+for column, name in zip(st.columns(2), ("threshold", "outcomes"), strict=True):
+    with column, widgets.card(*TITLES[name]):
+        overview.by_confidence(evaluation, name)
+
+left, right = st.columns(2)
+with left, widgets.card(*TITLES["calibration"]):
+    overview.by_confidence(evaluation, "calibration")
+with right, widgets.card("All metrics", "Point at one to see what it means."):
+    overview.all_metrics(evaluation)
+
+with widgets.card("Classes", "Click a heading to sort, or a row to see that class."):
+    overview.classes(evaluation)

@@ -1,0 +1,118 @@
+"""The sidebar, the chips and the link: what every page shares."""
+
+import pytest
+from playwright.sync_api import expect
+
+import unieval
+from tests.browser_support import choose, settle, visit
+from unieval.analysis.wording import percent
+
+
+@pytest.fixture(scope="module")
+def baseline(samples):
+    return unieval.evaluate(samples / "groceries/truth.json", samples / "groceries/baseline.json")
+
+
+def expect_metrics(page, evaluation):
+    metrics = evaluation.metrics()
+    for name in ("recall", "precision", "AP"):
+        expect(page.locator(f'[data-metric="{name}"] b')).to_have_text(percent(metrics[name]))
+
+
+def expect_pairs(page, evaluation):
+    expect(page.locator(".answer .link")).to_contain_text(f" of {len(evaluation):,} pairs")
+
+
+def test_filters_narrow_the_page_and_chips_remove_them(page, server, baseline):
+    visit(page, server.url)
+    expect_metrics(page, baseline)
+    choose(page, "filter-scene", "dark")
+    expect_metrics(page, baseline.where(scene="dark"))
+
+    chart = page.locator('[data-variable="confidence"] svg')
+    chart.scroll_into_view_if_needed()
+    box = chart.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.72, box["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.88, box["y"] + 10, steps=3)
+    page.mouse.up()
+    narrowed = baseline.where(scene="dark", confidence=(0.7, 0.9))
+    expect(page.locator(".chip .words")).to_have_text(["scene: dark", "Confidence 0.7–0.9"])
+    expect(page.locator('[data-metric="recall"] b')).to_have_text("n/a")
+    expect_metrics(page, narrowed)
+    expect(page.locator('[data-variable="confidence"]')).to_have_attribute("data-count", str(len(narrowed)))
+
+    page.get_by_label("Confidence, from").press("ArrowRight")
+    expect_metrics(page, baseline.where(scene="dark", confidence=(0.75, 0.9)))
+    expect(page.get_by_label("Confidence, from")).to_be_focused()
+    page.locator(".chip", has_text="Confidence").press("Enter")
+    expect_metrics(page, baseline.where(scene="dark"))
+    page.get_by_text("Reset all").click()
+    expect_metrics(page, baseline)
+
+
+def test_the_view_survives_page_changes_and_reloads(page, server, samples):
+    everything = {"probability": {"given": []}}
+    visit(page, server.link("probability", confidence=0.3, options=everything))
+    choose(page, "model", "augmented")
+    page.get_by_role("radio", name="Boxes").click()
+    settle(page)
+    page.locator(".st-key-iou").get_by_role("slider").press("ArrowRight")
+    settle(page)
+    choose(page, "filter-outcome", "Missed")
+    files = samples / "groceries/truth.json", samples / "groceries/augmented.json"
+    expected = unieval.evaluate(*files, task="detection", iou=0.55).where(outcome="missed")
+    expect_pairs(page, expected)
+
+    page.get_by_role("link", name="Labels").click()
+    expect(page.locator(".heading h1")).to_have_text("Labels")
+    settle(page)
+    page.reload()
+    settle(page)
+    page.get_by_role("link", name="Probability").click()
+    expect_pairs(page, expected)
+
+
+def test_advanced_settings_rematch(page, server, baseline):
+    visit(page, server.link("probability", options={"probability": {"given": []}}))
+    page.get_by_text("Advanced").click()
+    page.locator(".st-key-min_overlap input").fill("0.4")
+    page.keyboard.press("Enter")
+    expect_pairs(page, baseline.at(min_overlap=0.4))
+    page.locator(".st-key-iou_weight input").fill("0.9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("add up to 1 at most")).to_be_visible()
+
+
+def test_a_stale_or_garbled_link_degrades_with_a_notice(page, server, baseline):
+    filters = [{"variable": "scene", "values": ["dark"]}, {"variable": "true_class", "values": ["![x](y)"]}]
+    visit(
+        page, server.link(run="groceries", model="gone", confidence="high", filters=filters, selection="[{")
+    )
+    for notice in (
+        "could not be read (confidence, selection)",
+        "no model “gone”",
+        "“true_class” does not apply",
+    ):
+        expect(page.get_by_text(notice)).to_be_visible()
+    expect_metrics(page, baseline.where(scene="dark"))
+    visit(page, server.link(run="deleted"))
+    expect(page.get_by_text("The run in this link is not here")).to_be_visible()
+    expect_metrics(page, baseline)
+
+
+def test_a_probability_and_its_table_open_their_pairs(page, server, baseline):
+    visit(page, server.link("probability"))
+    choose(page, "given-variables", "scene")
+    given = baseline.where(confidence=(0.8, None), scene="normal")
+    expect(page.locator(".answer .value")).to_have_text(percent(given.probability(outcome="correct")))
+    expect(page.locator(".chain .term").nth(1)).to_contain_text(f"{len(given):,} / {len(baseline):,}")
+
+    choose(page, "ProbabilityOptions-down", "Confidence")
+    page.get_by_role("radio", name="Cumulative").click()
+    expect(page.locator(".st-key-cdf .scatterlayer .trace")).to_have_count(6)
+    cell = page.locator(".st-key-quantiles td[data-count]").first
+    count = int(cell.get_attribute("data-count"))
+    cell.press("Enter")
+    expect(page.locator(".heading h1")).to_have_text("Grid")
+    expect(page.locator('[data-variable="confidence"]')).to_have_attribute("data-count", str(count))
