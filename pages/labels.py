@@ -1,0 +1,22 @@
+"""A queue of labels that look wrong, each to accept or reject beside its picture."""
+
+import streamlit as st
+
+from unieval.dashboard import labels, session, widgets
+
+review = labels.review(session.current())
+labels.choices(review)
+
+left, right = st.columns([5, 2])
+with left, st.container(border=True, height="stretch", gap="xsmall"):
+    labels.suggestion(review)
+
+up_next, decided = st.tabs(["Up next", "Decided"])
+with up_next:
+    labels.up_next(review)
+with decided:
+    labels.decided(review)
+
+# Last, so that nobody waits for the new metrics before judging the next picture.
+with right, widgets.card("Your fixes"):
+    labels.effect(review)

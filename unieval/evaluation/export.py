@@ -1,0 +1,89 @@
+"""A selection as a file, and writing a file whole or not at all."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from unieval.evaluation.coco_writer import CocoDocument
+from unieval.model.errors import InputError
+from unieval.views.spreadsheet import to_csv
+
+if TYPE_CHECKING:
+    from unieval.evaluation.core import Evaluation
+
+BOX_PARTS = ("x", "y", "width", "height")
+
+
+def write_file(path: str | os.PathLike[str], content: bytes) -> Path:
+    """After a failure or a kill, `path` holds what it held before."""
+    target = Path(path).expanduser().resolve()
+    draft = target.parent / f".{secrets.token_hex(8)}.part"
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            target.write_bytes(content)
+            return target
+        try:
+            with open(draft, "xb") as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not write {path}: {error.strerror}. Choose another place for it.") from error
+    return target
+
+
+def box_columns(prefix: str, boxes: np.ndarray | None, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Row -1 has no box."""
+    if boxes is None:
+        return {}
+    chosen = np.full((len(rows), 4), np.nan)
+    chosen[rows >= 0] = boxes[rows[rows >= 0]]
+    return {f"{prefix}_{part}": values for part, values in zip(BOX_PARTS, chosen.T, strict=True)}
+
+
+def selection_table(evaluation: "Evaluation") -> pd.DataFrame:
+    """The selected pairs, with both boxes."""
+    dataset, table, rows = evaluation.dataset, evaluation.distribution.table, evaluation.distribution.members
+    pairs = evaluation.pairs_at(rows).reset_index(drop=True)
+    if dataset.task == "classification":
+        metadata = [name for name, variable in evaluation.variables.items() if variable.is_metadata]
+        return pairs[["image", "true_class", "predicted_class", "confidence", "outcome", *metadata]]
+    boxes = box_columns("true", dataset.objects.box, table.object[rows])
+    boxes |= box_columns("predicted", dataset.predictions.box, table.prediction[rows])
+    cut = list(pairs).index("outcome") + 1
+    return pd.concat([pairs.iloc[:, :cut], pd.DataFrame(boxes), pairs.iloc[:, cut:]], axis=1)
+
+
+def selection_csv(evaluation: "Evaluation") -> bytes:
+    return to_csv(selection_table(evaluation))
+
+
+def selection_coco(evaluation: "Evaluation") -> bytes:
+    """The images that the selection is on, with all their labels: one left out would look forgotten."""
+    if evaluation.task == "classification":
+        raise InputError("COCO files hold boxes or masks. Export a classification as CSV.")
+    distribution = evaluation.distribution
+    if distribution.whole_images:
+        images = np.flatnonzero(distribution.images)
+    else:
+        images = np.unique(distribution.table.image[distribution.members])
+    document = CocoDocument(evaluation.dataset)
+    document.keep_images(images)
+    return document.to_json()
+
+
+def export(evaluation: "Evaluation", path: str | os.PathLike[str]) -> Path:
+    """Write the selected pairs as CSV, or their images' labels as COCO, by the file's ending."""
+    writer = {".csv": selection_csv, ".json": selection_coco}.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(f"Could not tell what to write to {path}. End it in .csv, or in .json for COCO.")
+    return write_file(path, writer(evaluation))

@@ -1,0 +1,93 @@
+"""Label issues as a table, and the truth with some of them fixed."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.labels.correction import Correction
+from unieval.analysis.labels.fixes import Fix, fixes_of
+from unieval.analysis.labels.ranking import rank_suspects, within
+from unieval.evaluation.coco_writer import CocoDocument
+from unieval.evaluation.core import Evaluation
+from unieval.evaluation.export import BOX_PARTS, write_file
+from unieval.model.errors import InputError
+from unieval.views.spreadsheet import to_csv
+
+
+def label_issues(distribution: Distribution, others: Sequence[Distribution] = ()) -> pd.DataFrame:
+    overlaps = distribution.table.matches.overlaps
+    suspects = rank_suspects(overlaps, [other.table.matches.overlaps for other in others])
+    suspects = within(suspects, distribution)
+    fixes = list(fixes_of(suspects, overlaps))
+    table = _described(fixes, distribution.dataset.task != "classification")
+    table.insert(4, "score", suspects["score"].to_numpy())
+    table.insert(5, "models", suspects["models"].to_numpy())
+    return table.assign(fix=pd.Series([fix.key for fix in fixes], dtype="str"))
+
+
+def _described(fixes: Sequence[Fix], with_boxes: bool) -> pd.DataFrame:
+    table = pd.DataFrame(
+        [(fix.image, fix.kind, fix.true_class, fix.new_class) for fix in fixes],
+        columns=["image", "kind", "true_class", "suggested_class"],
+    )
+    for prefix, field in (("true", "box"), ("suggested", "new_box")) if with_boxes else ():
+        boxes = np.array([getattr(fix, field) or (np.nan,) * 4 for fix in fixes]).reshape(-1, 4)
+        table[[f"{prefix}_{part}" for part in BOX_PARTS]] = boxes
+    return table
+
+
+class CorrectedTruth:
+    """The truth with some fixes: rows of `label_issues()`, or their `fix` keys. The original is untouched."""
+
+    def __init__(self, original: Evaluation, fixes: pd.DataFrame | Iterable[str]) -> None:
+        if isinstance(fixes, pd.DataFrame) and "fix" not in fixes:
+            raise InputError(
+                'The fixes have no column "fix". Give rows of the label issues, with all columns.'
+            )
+        keys = fixes["fix"] if isinstance(fixes, pd.DataFrame) else fixes
+        self._original = original
+        self._correction = Correction.of(original.dataset, map(Fix.of_key, keys))
+        self._is_table = original.task == "classification"
+        self.suffix = ".csv" if self._is_table else ".json"
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """The model against the corrected truth, at the same thresholds. Its own fixes favour it."""
+        return Evaluation.of(self._correction.corrected(), self._original.settings, self._original.confidence)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """A row for each fix, with its `status`."""
+        statuses = self._correction.statuses()
+        return _described(list(statuses), not self._is_table).assign(status=list(statuses.values()))
+
+    def to_bytes(self) -> bytes:
+        """COCO JSON, or CSV for classification."""
+        if not self._is_table:
+            document = CocoDocument(self._original.dataset)
+            document.correct(self._correction)
+            return document.to_json()
+        dataset = self._correction.corrected()
+        images, objects = dataset.images, dataset.objects
+        table = pd.DataFrame(
+            {
+                "image": np.array(images.names, object)[objects.image],
+                "label": np.array(dataset.classes.names, object)[objects.label],
+            }
+        )
+        metadata = images.metadata.reindex(objects.image).reset_index(drop=True)
+        return to_csv(table.join(metadata, rsuffix=" (metadata)"))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write it to a new file, with the list of changes beside it as NAME.changes.csv."""
+        path = Path(path).expanduser()
+        if path.exists():  # it could be the original, and the only copy
+            raise InputError(f"{path} already exists. Give the corrected truth a new name.")
+        content = self.to_bytes()
+        write_file(path.with_suffix(".changes.csv"), to_csv(self.changes))
+        return write_file(path, content)
