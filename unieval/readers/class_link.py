@@ -134,7 +134,7 @@ def _numberings(
             key + 1: name for key, name in table.items() if isinstance(key, int)
         }
 
-    if listed and set(listed.values()) != set(own.values()) | set() or listed and listed != own:
+    if listed and listed != own:
         spelled = {plain(name): name for name in names}
         known = set(names)
         add(

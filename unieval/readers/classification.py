@@ -26,6 +26,12 @@ def has_both_sides(table: Table) -> bool:
     return len(set(_score_columns(table).values()) & set(map(str, table.frame[true].unique()))) > 1
 
 
+def has_only_scores(table: Table) -> bool:
+    """Whether all columns but the image's are numbers that could be a score for a class."""
+    columns = [table.maybe_numbers(name) for name in _score_columns(table)]
+    return len(columns) > 1 and all(values is not None for values in columns)
+
+
 def _class_header(table: Table, role: Role) -> str | None:
     own = table.header("label" if role == "truth" else "prediction")
     return own or table.header("class")
@@ -232,11 +238,11 @@ def read_class_folders(files: Files, pictures: list[str]) -> Side:
     return side
 
 
-def read_ranked_lines(files: Files, texts: dict[str, str]) -> Side:
+def read_ranked_lines(files: Files, names: list[str]) -> Side:
     """A file an image, of `probability name` lines, as Ultralytics' classifiers write."""
     best = []
-    for name, text in texts.items():
-        lines = [line.split(maxsplit=1) for line in text.splitlines() if line.strip()]
+    for name in names:
+        lines = [line.split(maxsplit=1) for line in files.text(name).splitlines() if line.strip()]
         try:
             best.append(
                 max(((float(score), label.strip()) for score, label in lines), key=lambda pair: pair[0])
@@ -246,7 +252,6 @@ def read_ranked_lines(files: Files, texts: dict[str, str]) -> Side:
                 f"{files.title(name)}: expected lines of a probability and a class name."
             ) from error
     side = _from_labels(files.name, "Ultralytics classification text", [label for _, label in best])
-    names = list(texts)
     side.image_names, side.score = names, np.array([score for score, _ in best])
     side.where = lambda row: files.title(names[row])
     return side

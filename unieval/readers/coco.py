@@ -1,7 +1,7 @@
 """COCO: a whole document (truth, or predictions with scores), or a list of results."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -14,7 +14,18 @@ from unieval.model.errors import InputError
 from unieval.readers import limits
 from unieval.readers.json_text import parse, to_json
 from unieval.readers.metadata import scalar_columns
-from unieval.readers.side import Key, Role, Side, as_key, examples, factorize, places, repeated
+from unieval.readers.side import (
+    Key,
+    Role,
+    Side,
+    as_key,
+    counted,
+    examples,
+    factorize,
+    places,
+    repeated,
+    supercategories,
+)
 
 _NO_BOX = (np.nan,) * 4
 _NO_SHAPE = msgspec.Raw(b"null")
@@ -90,11 +101,8 @@ class Columns:
     class_names: dict[Key, Key | None] = field(default_factory=dict)
 
     def add(self, records: list[Any]) -> None:
-        limits.check(self.count + len(records), limits.ANNOTATIONS, self.source, "records")
-        self.images.append(_ids([record.image_id for record in records]))
-        self.classes.append(_ids([record.category_id for record in records]))
-        self.scores.append(np.array([record.score for record in records], float))
-        self.boxes.append(self._boxes([record.bbox or _NO_BOX for record in records]))
+        if records and not self.count:
+            _refuse_other_tasks(records[0], self.source)
         shapes = [record.segmentation for record in records]
         if shapes and max(map(len, shapes)) > len(_NO_SHAPE):
             self.shapes[self.count] = shapes
@@ -102,9 +110,22 @@ class Columns:
             self.file_names.update({record.image_id: record.file_name for record in records})
         if records and records[0].category_name is not None:
             self.class_names.update({record.category_id: record.category_name for record in records})
-        if records and not self.count:
-            _refuse_other_tasks(records[0], self.source)
-        self.count += len(records)
+        self.add_arrays(
+            _ids([record.image_id for record in records]),
+            _ids([record.category_id for record in records]),
+            self._boxes([record.bbox or _NO_BOX for record in records]),
+            np.array([record.score for record in records], float),
+        )
+
+    def add_arrays(
+        self, images: np.ndarray, classes: np.ndarray, boxes: np.ndarray, scores: np.ndarray
+    ) -> None:
+        self.count += len(images)
+        limits.check(self.count, limits.ANNOTATIONS, self.source, "records")
+        self.images.append(images)
+        self.classes.append(classes)
+        self.boxes.append(boxes)
+        self.scores.append(scores)
 
     def _boxes(self, boxes: list[tuple[float, ...]]) -> np.ndarray:
         if set(map(len, boxes)) - {4}:
@@ -218,10 +239,28 @@ def read_document(data: bytes, source: str, role: Role, reread: Callable[[], byt
     _list_images(side, document.images)
     _list_classes(side, document.categories)
     if role == "truth":
-        side.crowd = np.array([bool(annotation.iscrowd) for annotation in annotations], bool)
+        side.crowd = _crowds(side, annotations, is_cvat="occluded" in extras)
         side.stated_area = np.array([annotation.area for annotation in annotations], float)
+        if "difficult" in extras:  # exported VOC truth also marks these as crowds, for pycocotools to ignore
+            side.difficult = side.crowd & extras["difficult"].isin([1, True]).to_numpy()
+            side.crowd &= ~side.difficult
+            extras = extras.drop(columns="difficult") if side.difficult.any() else extras
         side.record, side.metadata, side.document = np.arange(len(side)), extras, reread
     return side
+
+
+def _crowds(side: Side, annotations: Sequence[Annotation], is_cvat: bool) -> np.ndarray:
+    """CVAT and some converters set `iscrowd` to say that a mask is run-length encoded."""
+    crowd = np.array([bool(annotation.iscrowd) for annotation in annotations], bool)
+    marked = [annotations[row].segmentation for row in np.flatnonzero(crowd)]
+    is_every_mask = len(marked) == len(crowd) > 1 and side.has_masks
+    if marked and (is_every_mask or (is_cvat and all(bytes(shape).startswith(b"{") for shape in marked))):
+        side.note(
+            f"every run-length mask is marked as a crowd ({counted(len(marked), 'mask')}), so they were read as single objects.",
+            True,
+        )
+        crowd[:] = False
+    return crowd
 
 
 def _list_images(side: Side, text: msgspec.Raw) -> None:
@@ -256,6 +295,7 @@ def _list_classes(side: Side, categories: list[Category]) -> None:
         return
     categories = list({(as_key(category.id), category.name): category for category in categories}.values())
     categories.sort(key=lambda category: _id_order(as_key(category.id)))
+    categories = _without_parent_class(categories, side.class_ids or ())
     ids = [as_key(category.id) for category in categories]
     if (twice := repeated(ids)) is not None:
         raise InputError(f"{side.source}: two categories have the id {twice}. Give each its own id.")
@@ -266,9 +306,14 @@ def _list_classes(side: Side, categories: list[Category]) -> None:
     side.class_ids, side.class_names = ids, None
     if any(category.name is not None for category in categories):
         side.class_names = [str(c.id if c.name is None else c.name) for c in categories]
-    parents = [str(category.supercategory or "") for category in categories]
-    groups = [() if parent.lower() in ("", "none") else (parent,) for parent in parents]
-    side.groups = groups if len(set(groups) - {()}) > 1 else None
+    side.groups = supercategories([category.supercategory for category in categories])
+
+
+def _without_parent_class(categories: list[Category], used: Sequence[Key]) -> list[Category]:
+    """Roboflow lists the project's name as class 0, the parent of all others, and never annotates it."""
+    first, *others = categories
+    is_parent = first.id == 0 and 0 not in used and {other.supercategory for other in others} == {first.name}
+    return others if is_parent and first.name is not None else categories
 
 
 def _object_metadata(data: bytes, source: str) -> pd.DataFrame:

@@ -107,9 +107,9 @@ def _columns(
         return {"box": box, "area": box[:, 2] * box[:, 3]}
     grid = sizes * _GRID if normalised else sizes
     written = to_xywh(side.boxes, side.box_format, grid, side.image)
-    if side.box_format.endswith(NORMALISED) and side.box_format_is_stated:
+    if side.shapes_are_normalised:
         shapes = [
-            shape and [(np.reshape(polygon, (-1, 2)) * size).ravel().tolist() for polygon in shape]
+            shape and [(points * size).ravel().tolist() for points in shape]
             for shape, size in zip(shapes, grid[side.image], strict=True)
         ]
     drawn = masks.encode(replace(side, boxes=written), shapes, grid[side.image], role)

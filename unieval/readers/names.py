@@ -67,9 +67,14 @@ def find(names: Sequence[str], among: Sequence[str], one_to_one: bool = True) ->
             break
         # An image that a stricter rule has matched is no candidate for a looser one.
         taken = set(rows.tolist()) if one_to_one else set()
-        tails = _by_tail((row, spell(name)) for row, name in enumerate(among) if row not in taken)
+        paths = [spell(name) for name in among]
+        folders = {path[-2] for path in paths if len(path) > 1}
+        tails = _by_tail((row, path) for row, path in enumerate(paths) if row not in taken)
         for index in sorted(unsettled):
-            candidates = _closest(spell(names[index]), tails)
+            path = spell(names[index])
+            candidates = [
+                row for row in _closest(path, tails) if not _is_elsewhere(path, paths[row], folders)
+            ]
             if len(candidates) == 1:
                 rows[index], rule = candidates[0], description
             elif candidates and not collision:
@@ -92,6 +97,11 @@ def _by_tail(paths: Iterable[tuple[int, Path]]) -> dict[Path, list[int]]:
 def _closest(path: Path, tails: dict[Path, list[int]]) -> list[int]:
     """The rows that share the longest tail with a path."""
     return next((tails[path[start:]] for start in range(len(path)) if path[start:] in tails), [])
+
+
+def _is_elsewhere(path: Path, other: Path, folders: set[str]) -> bool:
+    """Where both "cat" and "dog" are folders, "cat/1.jpg" is not "dog/1.jpg", even if it is absent."""
+    return len(path) > 1 and len(other) > 1 and path[-2] != other[-2] and path[-2] in folders
 
 
 def _shared(names: Sequence[str], among: Sequence[str], rows: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """From what a user brings to a dataset."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,9 +12,10 @@ from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
 from unieval.readers import formats, side_files
 from unieval.readers.boxes import BOX_FORMATS
+from unieval.readers.bundle import Bundle, unbundle
 from unieval.readers.link import Options, link
-from unieval.readers.side import as_key
-from unieval.readers.sources import as_files, is_stored
+from unieval.readers.side import Key, Side, as_key, examples
+from unieval.readers.sources import Files, as_files, is_stored, suffix
 from unieval.readers.tables import COLUMN_ROLES
 
 
@@ -24,6 +26,7 @@ def read(
     images: Any = None,
     task: Task | None = None,
     classes: Any = None,
+    class_mapping: Mapping[str, str] | None = None,
     hierarchy: Any = None,
     metadata: Any = None,
     embeddings: Any = None,
@@ -36,42 +39,88 @@ def read(
 
     Each input is a path (file, folder or ZIP), `Files`, or data in memory. Without `predictions`, `truth`
     holds both sides. `classes` lists the class names by number, or maps a class as the predictions write
-    it to a class name. `box_format` is the predictions'. `columns` maps a role to a table's header.
+    it to a class name; `class_mapping` is such a mapping beside a list. `box_format` is the predictions'.
+    `columns` maps a role to a table's header.
     """
     columns = dict(columns or {})
     _check_choice("box_format", [box_format] if box_format else [], BOX_FORMATS)
     _check_choice("columns", columns, COLUMN_ROLES)
-    truth = as_files(truth) if is_stored(truth) else truth
-    if predictions is None:
-        predictions = truth
+    truth = _opened(truth)
+    side_inputs = {
+        "images": images,
+        "classes": classes,
+        "hierarchy": hierarchy,
+        "metadata": metadata,
+        "embeddings": embeddings,
+    }
+    side_inputs = {name: value for name, value in side_inputs.items() if value is not None}
+    if predictions is None and isinstance(truth, Files) and len(truth.entries) > 1:
+        bundle = unbundle(truth, columns)
+        truth, predictions = bundle.truth, _only_model(bundle, truth.name)
+        side_inputs = bundle.options | side_inputs
+    elif predictions is None:
+        predictions = formats.require_both_sides(truth, columns)
 
     progress("Reading the ground truth", 0.0)
     true_side = formats.read_side(truth, "truth", columns)
     progress("Reading the predictions", 0.2)
-    predictions = as_files(predictions) if is_stored(predictions) else predictions
-    side = formats.read_side(predictions, "predictions", columns, true_side.written_classes)
+    side = formats.read_side(_opened(predictions), "predictions", columns, true_side.written_classes)
 
     progress("Linking images and classes", 0.8)
-    is_mapping = isinstance(classes, Mapping)
-    listed = None if classes is None or is_mapping else side_files.read_class_names(classes)
-    chosen = {str(as_key(key)): str(name) for key, name in classes.items()} if is_mapping else {}
-    names_truth = true_side.class_names is None and set(true_side.written_classes) <= set(chosen)
-    if names_truth and not set(chosen.values()) & set(true_side.written_classes):
-        listed = side_files.read_class_names(dict(classes or {})) if chosen else listed
+    listed, chosen = _class_choices(side_inputs.get("classes"), true_side)
+    pictures = side_inputs.get("images", truth if isinstance(truth, Files) else None)
     options = Options(
-        pictures=as_files(images) if images is not None else truth if is_stored(truth) else None,
+        pictures=pictures if pictures is None or pictures is truth else as_files(pictures),
         pictures_are_given=images is not None,
         task=task,
         truth_names=true_side.listed_names or listed,
         predicted_names=listed or side.listed_names,
-        chosen_classes=chosen,
+        chosen_classes=chosen | _by_written_class(class_mapping or {}),
         box_format=box_format,
         only_predicted_images=only_predicted_images,
-        embeddings=embeddings,
+        embeddings=side_inputs.get("embeddings"),
     )
-    dataset = _with_side_files(link(true_side, side, options), hierarchy, metadata, columns)
+    dataset = link(true_side, side, options)
+    dataset = _with_side_files(dataset, side_inputs.get("hierarchy"), side_inputs.get("metadata"), columns)
     progress("Linking images and classes", 1.0)
     return dataset
+
+
+def _opened(source: Any) -> Any:
+    """Files for a path or an upload; data in memory stays as it is."""
+    if not is_stored(source):
+        return source
+    # A YOLO project's data.yaml stands for the folder it is in. The paths inside it are never followed.
+    if not isinstance(source, Files) and suffix(str(source)) in (".yaml", ".yml") and os.path.isfile(source):
+        source = os.path.dirname(os.path.abspath(source))
+    return as_files(source)
+
+
+def _only_model(bundle: Bundle, source: str) -> Files:
+    if not bundle.predictions:
+        raise InputError(f"{source} holds no predictions. Add them, or give them as the second input.")
+    if len(bundle.predictions) > 1:
+        raise InputError(
+            f"{source} holds the predictions of several models: {examples(bundle.predictions, 5)}. "
+            "Give one of them as the second input."
+        )
+    return next(iter(bundle.predictions.values()))
+
+
+def _by_written_class(mapping: Mapping[Any, Any]) -> dict[str, str]:
+    return {str(as_key(key)): str(name) for key, name in mapping.items()}
+
+
+def _class_choices(classes: Any, truth: Side) -> tuple[dict[Key, str] | None, dict[str, str]]:
+    """Class names by number, and the classes that the user has linked by hand."""
+    if not isinstance(classes, Mapping):
+        return None if classes is None else side_files.read_class_names(classes), {}
+    chosen = _by_written_class(classes)
+    # If the truth has only numbers and the mapping gives them all new names, it names both sides.
+    numbers = set(truth.written_classes)
+    is_unnamed = truth.class_names is None and truth.listed_names is None
+    names_both = chosen and is_unnamed and numbers <= chosen.keys() and numbers.isdisjoint(chosen.values())
+    return {as_key(key): name for key, name in chosen.items()} if names_both else None, chosen
 
 
 def _check_choice(option: str, given: Any, allowed: Mapping[str, str]) -> None:

@@ -43,6 +43,7 @@ class Side:
     class_scores: np.ndarray | None = None
 
     shapes: Callable[[], list[Any]] | None = None  # by row: polygons, an RLE or None; parsed on demand
+    shapes_are_normalised: bool = False  # then each polygon is an array of points
     has_masks: bool = False
     crowd: np.ndarray | None = None
     difficult: np.ndarray | None = None
@@ -138,6 +139,12 @@ def places(keys: Iterable[Any], among: Iterable[Any]) -> np.ndarray:
     """Each key's place among others, or -1."""
     place = {key: index for index, key in enumerate(among)}
     return np.array([place.get(key, -1) for key in keys], np.int32)
+
+
+def supercategories(parents: Sequence[Any]) -> list[tuple[str, ...]] | None:
+    """Each class's group. One group for all is no hierarchy."""
+    groups = [() if str(parent or "").lower() in ("", "none") else (str(parent),) for parent in parents]
+    return groups if len(set(groups) - {()}) > 1 else None
 
 
 def repeated(keys: Iterable[Any]) -> Any | None:

@@ -12,8 +12,8 @@ from unieval.model.errors import InputError
 from unieval.readers import limits, names
 from unieval.readers.classification import load_array
 from unieval.readers.json_text import parse
-from unieval.readers.side import Key, as_key, counted, examples, places, repeated, take_rows
-from unieval.readers.sources import Files, as_files, is_stored, suffix
+from unieval.readers.side import Key, as_key, counted, examples, places, repeated, supercategories, take_rows
+from unieval.readers.sources import Files, as_files, base, is_stored, suffix
 from unieval.readers.tables import Table, from_frame, plain, read_table
 
 _NAME_KEYS, _CHILD_KEYS = ("name", "LabelName"), ("children", "Subcategory")
@@ -67,6 +67,29 @@ def read_class_names(source: Any) -> dict[Key, str]:
     if all(isinstance(as_key(value), int) and isinstance(as_key(key), str) for key, value in source.items()):
         source = {value: key for key, value in source.items()}
     return {as_key(key): str(value) for key, value in source.items()}
+
+
+def read_project(files: Files, name: str) -> tuple[dict[Key, str], list[tuple[str, ...]] | None]:
+    """The class names that lie beside numbered labels, and their groups if the file has any."""
+    document = read_nested(files, name) if suffix(name) in (".json", ".yaml", ".yml") else None
+    if isinstance(document, dict) and "kpt_shape" in document:
+        raise InputError(
+            f"{files.title(name)} is for pose keypoints, which are not supported. Export boxes or masks."
+        )
+    names = read_class_names(files)
+    if base(name) != "meta.json":
+        return names, None
+    # Uni-Evaluator numbers its classes by their place, whatever ids they state.
+    categories = document.get("categories") if isinstance(document, dict) else None
+    is_grouped = (
+        isinstance(categories, list) and len(categories) == len(names) and isinstance(categories[0], dict)
+    )
+    groups = (
+        supercategories([category.get("supercategory") for category in categories or ()])
+        if is_grouped
+        else None
+    )
+    return dict(enumerate(names.values())), groups
 
 
 def _listed_names(document: Any) -> Any:

@@ -50,9 +50,8 @@ class Files:
 
     def title(self, name: str) -> str:
         """What a message calls one of the files."""
-        return (
-            name if not self.name or self.name in name or base(self.name) == name else f"{self.name}/{name}"
-        )
+        is_plain = len(self.entries) == 1 or not self.name or f"/{self.name}/" in f"/{name}/"
+        return name if is_plain else f"{self.name}/{name}"
 
     def only(self, names: Iterable[str], name: str | None = None) -> "Files":
         return Files(self.name if name is None else name, {key: self.entries[key] for key in names})
@@ -127,11 +126,13 @@ def as_files(source: Any) -> Files:
     """A path or an upload with its ZIPs opened, and without what operating systems leave in folders."""
     if not is_stored(source):
         raise InputError(f"Expected a file, a folder or a ZIP, but got a {type(source).__name__}.")
-    files = source if isinstance(source, Files) else _on_disk(Path(source).expanduser())
+    files = source if isinstance(source, Files) else on_disk(source)
     return Files(files.name, dict(sorted(_unpacked(files, depth=0), key=lambda item: item[0])))
 
 
-def _on_disk(path: Path) -> Files:
+def on_disk(source: str | os.PathLike, confined: bool = False) -> Files:
+    """A file or folder. If `confined`, a link that leads out of the folder is refused."""
+    path = Path(os.path.expanduser(source))
     if os.path.isfile(path):
         return Files(path.name, {path.name: path})
     if not os.path.isdir(path):
@@ -148,6 +149,14 @@ def _on_disk(path: Path) -> Files:
         except OSError as error:
             raise InputError(f"{parent} cannot be read ({error.strerror}).") from error
         for child in children:
+            if (
+                confined
+                and child.is_symlink()
+                and not Path(os.path.realpath(child)).is_relative_to(path.resolve())
+            ):
+                raise InputError(
+                    f"{prefix}{child.name} is a link that leads out of {path.name}. Copy it in instead."
+                )
             if child.is_file():
                 entries[prefix + child.name] = parent / child.name
             elif child.is_dir():
@@ -167,9 +176,12 @@ def _unpacked(files: Files, depth: int) -> Iterator[tuple[str, Entry]]:
             yield name, entry
             continue
         limits.check(depth + 1, limits.ARCHIVE_DEPTH, files.title(name), "ZIPs inside each other")
+        members = list(_unpacked(_archive(files, given), depth + 1))
+        own_folder = base(name)[:-4] + "/"
         prefix = "" if len(files.entries) == 1 else name[:-4] + "/"
-        for inner, member in _unpacked(_archive(files, given), depth + 1):
-            yield prefix + inner, member
+        is_wrapped = bool(prefix) and all(inner.startswith(own_folder) for inner, _ in members)
+        for inner, member in members:
+            yield prefix + (inner.removeprefix(own_folder) if is_wrapped else inner), member
 
 
 def _archive(files: Files, name: str) -> Files:

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -66,6 +66,7 @@ _HEADERS = {
 _KNOWN_HEADERS = set(" ".join(_HEADERS.values()).split())
 _SEPARATORS = ",;\t|"
 _OPENING_ROWS = 50
+_GUARDED = r"^'('*\s*[=+\-@])"  # the apostrophe that keeps a spreadsheet from running text as a formula
 
 
 def plain(header: str) -> str:
@@ -83,8 +84,18 @@ class Table:
     def headers(self) -> list[str]:
         return list(self.frame.columns)
 
+    @property
+    def named_headers(self) -> list[str]:
+        """Without the column that pandas writes for its index."""
+        return [name for name in self.headers if not name.startswith("Unnamed: ")]
+
+    def locator(self) -> Callable[[int], str]:
+        """Names a row's place in the file, without keeping the table alive."""
+        source, numbers = self.source, self.frame.index
+        return lambda row: f"{source}, row {numbers[row]}"
+
     def where(self, row: int) -> str:
-        return f"{self.source}, row {self.frame.index[row]}"
+        return self.locator()(row)
 
     def header(self, role: str) -> str | None:
         """The column that plays a role."""
@@ -161,7 +172,7 @@ class Table:
                 None if text.str.match(r"0\d", na=False).any() else _numbers(text.mask(text.isin(_NO_VALUE)))
             )
             is_numeric = numbers is not None and not np.isnan(numbers).all()
-            columns[header] = pd.to_numeric(numbers, downcast=None) if is_numeric else text
+            columns[header] = numbers if is_numeric else text
         return pd.DataFrame(columns)
 
 
@@ -290,7 +301,10 @@ def _delimited(text: str, source: str) -> pd.DataFrame:
             else ": a quote never closes"
         )
         raise InputError(f"{source}{place}. Correct it, or export the table again.") from error
-    return cells.iloc[1:]
+    cells = cells.iloc[1:]
+    return (
+        cells.apply(lambda column: column.str.replace(_GUARDED, r"\1", regex=True)) if "'" in text else cells
+    )
 
 
 def _under_header(cells: pd.DataFrame, source: str, format: str) -> Table:

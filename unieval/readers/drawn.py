@@ -1,0 +1,107 @@
+"""Collects the rectangles and polygons that labelling tools write, one at a time."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from unieval.model.errors import InputError
+from unieval.readers import limits
+from unieval.readers.metadata import scalar_columns
+from unieval.readers.names import without_ending
+from unieval.readers.side import Side, counted, examples, places, repeated
+from unieval.readers.sources import base, folder, suffix
+
+
+@dataclass
+class Shape:
+    label: str
+    corners: tuple[float, ...]
+    outline: Any = None  # polygons, or an RLE
+    score: float | None = None
+    difficult: bool = False
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Drawing:
+    """One image and what is drawn on it."""
+
+    name: str
+    title: str  # what messages call its file, or its place in one
+    size: tuple[float | None, float | None]
+    shapes: list[Shape] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # the kinds of shape that have no area
+    groups: dict[tuple[str, Any], Shape] = field(default_factory=dict)
+
+    def add_polygon(self, shape: Shape, points: list[float], group: Any) -> None:
+        """Polygons of one class and group are parts of one object."""
+        if len(points) < 6:
+            self.skipped.append("polygon of fewer than three points")
+            return
+        whole = shape if group is None else self.groups.setdefault((shape.label, group), shape)
+        if whole is shape:
+            shape.outline = []
+            self.shapes.append(shape)
+        whole.outline.append(points)
+        every = np.array([*whole.corners, *points[: len(points) // 2 * 2]]).reshape(-1, 2)
+        whole.corners = (*every.min(axis=0), *every.max(axis=0))
+
+
+def image_names(files: list[str], stated: list[str]) -> list[str]:
+    """Images named after their annotation files, because the names inside go stale when files are renamed."""
+    shared = len(folder(os.path.commonprefix(files)))
+    names = []
+    for file, name in zip(files, stated, strict=True):
+        own, name = without_ending(file[shared:].lstrip("/")), base(name.replace("\\", "/"))
+        names.append(own + name[len(without_ending(name)) :] if suffix(name) else own)
+    return names
+
+
+def to_side(drawings: list[Drawing], source: str, format: str, box_format: str, classes: list[str]) -> Side:
+    """`classes` are those that the tool lists, in its order."""
+    drawings = sorted(drawings, key=lambda drawing: drawing.name)
+    if (twice := repeated(drawing.name for drawing in drawings)) is not None:
+        raise InputError(f'{source}: the image "{twice}" is annotated twice. Keep one.')
+    shapes = [shape for drawing in drawings for shape in drawing.shapes]
+    limits.check(len(shapes), limits.ANNOTATIONS, source, "objects")
+    counts = [len(drawing.shapes) for drawing in drawings]
+    image, titles = np.repeat(np.arange(len(drawings), dtype=np.int32), counts), [d.title for d in drawings]
+    labels, outlines = [shape.label for shape in shapes], [shape.outline for shape in shapes]
+    classes = list(dict.fromkeys([*classes, *sorted(set(labels))]))
+    score = np.array([shape.score for shape in shapes], float)
+    attributes = dict.fromkeys(chain.from_iterable(shape.attributes for shape in shapes))
+    limits.check(len(attributes) * len(shapes), limits.TABLE_CELLS // 10, source, "attribute values")
+    with_outline = sum(map(bool, outlines))
+    side = Side(
+        source=source,
+        format=format,
+        where=lambda row: f"{titles[image[row]]}, object {row - np.searchsorted(image, image[row]) + 1}",
+        image=image,
+        image_names=[drawing.name for drawing in drawings],
+        sizes=np.array([drawing.size for drawing in drawings], float).reshape(-1, 2),
+        label=places(labels, classes),
+        class_names=classes,
+        boxes=np.array([shape.corners for shape in shapes], float).reshape(-1, 4),
+        box_format=box_format,
+        box_format_is_stated=True,
+        score=None if np.isnan(score).all() else score,
+        shapes=(lambda: outlines) if with_outline else None,
+        has_masks=2 * with_outline >= max(len(shapes), 1),
+        difficult=np.array([shape.difficult for shape in shapes], bool),
+        metadata=scalar_columns({key: [shape.attributes.get(key) for shape in shapes] for key in attributes}),
+    )
+    if skipped := Counter(kind for drawing in drawings for kind in drawing.skipped):
+        side.note(
+            f"left out {counted(skipped.total(), 'shape')} that are no objects: {examples(skipped, 5)}."
+        )
+    return side
+
+
+def oriented(title: str) -> InputError:
+    return InputError(
+        f"{title} holds oriented boxes, which are not supported. Export upright boxes or polygons."
+    )
