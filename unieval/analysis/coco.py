@@ -140,8 +140,9 @@ class CocoMatches:
         recall = {cap: (count / whole).reshape(_STEPS, -1) for cap, count in found_within.items()}
         return Curves(precision.reshape(_STEPS, self._classes, -1), recall)
 
-    def metrics(self, weights: np.ndarray) -> dict[str, float | None]:
-        overall = self.curves(weights)
+    def metrics(self, weights: np.ndarray, overall: Curves | None = None) -> dict[str, float | None]:
+        """`overall` saves recounting `curves(weights)` for a caller who has them."""
+        overall = overall or self.curves(weights)
         values = {"AP": overall.ap, "AP50": overall.ap[0], "AP75": overall.ap[5]}
         values |= {f"AR{cap}": recall for cap, recall in overall.recall.items()}
         for name in list(AREAS)[1:] if self._has_pixels else ():

@@ -14,7 +14,7 @@ from unieval.analysis.coco import MAX_PREDICTIONS, cap_is_lifted
 from unieval.analysis.distribution import BINS, Distribution
 from unieval.analysis.rates import outcome_counts
 from unieval.analysis.variables import Variable, Variables
-from unieval.evaluation.attributes import dataset_variables
+from unieval.evaluation.attributes import concept_variables, dataset_variables
 from unieval.matching.matches import Matches, match
 from unieval.matching.pairs import PairTable
 from unieval.model.conditions import Condition, Conditions, from_keywords
@@ -144,6 +144,14 @@ class Evaluation:
     def with_variables(self, more: Iterable[Variable], key: Hashable) -> "Evaluation":
         """The same results with more to condition on. `key` stands for what the new variables hold."""
         return Evaluation(self.distribution.over(self.variables.plus(more, key)), self.chosen_confidence)
+
+    def with_concepts(self, *concepts: str, model: str | None = None) -> "Evaluation":
+        """Add a variable for each concept, such as "night": how well an image-text model thinks it fits.
+
+        Needs the `semantic` extra. `model` is a name on Hugging Face, or a folder.
+        """
+        more = concept_variables(self.dataset, self.variables, concepts, model)
+        return self.with_variables(more, ("concepts", concepts, model))
 
     def probability(self, /, *conditions: Condition, **wanted: Any) -> float | None:
         """The share of the pairs that meet every condition; None if there are no pairs."""
