@@ -1,8 +1,8 @@
 """The dashboard. Start it with `unieval` or `streamlit run app.py`."""
 
 import streamlit as st
-from unieval.dashboard.main import main
 
 from unieval.dashboard.launch import MIDDLEWARE, apologise, lifespan
+from unieval.dashboard.main import main
 
 app = st.App(main, middleware=MIDDLEWARE, lifespan=lifespan, on_script_error=apologise)

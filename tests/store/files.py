@@ -7,6 +7,7 @@ import zipfile
 from PIL import Image
 
 from unieval import store
+from unieval.readers import Files
 
 BOXES = [(1, 1, [4, 4, 20, 20]), (1, 2, [30, 8, 24, 30]), (2, 1, [10, 10, 30, 20])]
 
@@ -44,8 +45,8 @@ def zipped(entries):
 
 
 def draft(intake, name="pets", found=None, **fields):
-    model = store.Model(intake.keep("found.json", {"found.json": found or predictions()}))
-    kept = intake.keep("truth.json", {"truth.json": truth()})
+    model = store.Model(intake.keep(Files("found.json", {"found.json": found or predictions()})))
+    kept = intake.keep(Files("truth.json", {"truth.json": truth()}))
     return store.Run(id=store.new_id(), name=name, kind="saved", truth=kept, by_model={"a": model}, **fields)
 
 

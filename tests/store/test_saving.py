@@ -15,6 +15,7 @@ import pytest
 
 from tests.store import files
 from unieval import store
+from unieval.readers import Files
 
 ROOT = Path(__file__).parents[2]
 
@@ -68,8 +69,8 @@ def test_an_abandoned_upload_leaves_nothing():
 def test_a_folder_of_many_files_is_one_blob_whatever_their_order():
     entries = {f"val/{i}.png": files.picture() for i in range(1, 60)}
     with store.Intake() as intake:
-        images = intake.keep("val", entries)
-        assert intake.keep("val", dict(reversed(entries.items()))) == images
+        images = intake.keep(Files("val", entries))
+        assert intake.keep(Files("val", dict(reversed(entries.items())))) == images
         run = store.add(files.draft(intake, sides={"images": images}))
     assert len(images.blobs) == 1
     assert run.read("a").pictures.read(1) == files.picture()
@@ -78,7 +79,7 @@ def test_a_folder_of_many_files_is_one_blob_whatever_their_order():
 def test_removing_a_model_frees_its_file():
     run = files.save()
     with store.Intake() as intake:
-        model = store.Model(intake.keep("b.json", {"b.json": files.predictions(1)}))
+        model = store.Model(intake.keep(Files("b.json", {"b.json": files.predictions(1)})))
         assert store.update(run.id, lambda now: now.with_model("a", model)).models == ("a", "a (2)")
     store.update(run.id, lambda now: now.without_model("a"))
     assert sorted(blobs().values()) == sorted([files.truth(), files.predictions(1)])

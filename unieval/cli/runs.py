@@ -131,6 +131,10 @@ def _saved(run_id: str) -> "Run":
 
 
 def _check(run: "Run", models: tuple[str, ...]) -> None:
+    from unieval.cli.terminal import progress_bar, say
+
     for model in models:
-        for note in run.read(model).reading.notes:
-            click.echo(f"Note on {model}: {note.text}", err=True)
+        with progress_bar() as progress:
+            notes = run.read(model, progress=progress).reading.notes
+        for note in notes:
+            say(f"Note: {note.text}", stderr=True)

@@ -2,10 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
 from unieval.cli.options import reading_options
+from unieval.model.errors import AmbiguousInput
+
+if TYPE_CHECKING:
+    from unieval.store import Run
 
 
 @click.command()
@@ -41,10 +46,29 @@ def serve(
     from unieval.store import run_in_place
 
     if files:
-        hosting.offer(run_in_place(files[0], files[1:], options))
+        run = run_in_place(files[0], files[1:], options)
+        _read_ahead(run)
+        hosting.offer(run)
+    elif given := [name for name, value in options.items() if value is not None]:
+        raise click.UsageError(f"--{given[0].replace('_', '-')} needs files: give TRUTH and PREDICTIONS.")
     switches = {"UNIEVAL_READ_ONLY": read_only, "UNIEVAL_NO_AUTH": no_auth}
     os.environ.update({variable: "1" for variable, on in switches.items() if on})
     if roots:
         os.environ["UNIEVAL_ROOTS"] = os.pathsep.join(roots)
     settings = {"server.address": host, "server.port": port, "server.baseUrlPath": base_path}
     launch(settings, browser=not no_browser)
+
+
+def _read_ahead(run: "Run") -> None:
+    """Bad files stop the start, and good ones are in the cache when the first page opens."""
+    from unieval.cli.terminal import progress_bar, say
+    from unieval.dashboard import caches
+
+    for model in reversed(run.models):
+        try:
+            with progress_bar() as progress:
+                notes = caches.loaded(run, model, None, progress).notes
+        except AmbiguousInput as question:
+            notes = [f"{question} The Data page can settle this too."]
+        for note in notes:
+            say(f"Note: {note}", stderr=True)

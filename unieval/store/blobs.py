@@ -1,28 +1,28 @@
 """The original files, each stored once under the hash of its content."""
 
 import hashlib
-import io
 import os
 import re
 import secrets
 import shutil
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, TYPE_CHECKING, Self
 
 from filelock import FileLock, Timeout
 
-from unieval.model.errors import InputError
 from unieval.store.home import StoreError, disk_errors, home, locked, sync_folder
 from unieval.store.sources import Kept
+
+if TYPE_CHECKING:
+    from unieval.readers import Files
 
 DEFAULT_QUOTA_GB = 50
 # More files than this are stored as one archive: a flush to disk for each of 100,000 would take minutes.
 _MOST_LOOSE_FILES = 32
 _HASH = re.compile(r"[0-9a-f]{64}")
-
-Content = Path | bytes
 
 
 def quota() -> int:
@@ -62,26 +62,22 @@ class Intake:
         finally:
             self._alive.release()
 
-    def keep(self, name: str, entries: Mapping[str, Content]) -> Kept:
+    def keep(self, files: "Files") -> Kept:
         with disk_errors():
-            size = sum(len(c) if isinstance(c, bytes) else c.stat().st_size for c in entries.values())
+            size = sum(map(files.size, files.entries))
             if size > quota():
                 raise _past_quota(size)
-            if len(entries) > _MOST_LOOSE_FILES:
-                return Kept(name, {"files.zip": self._store(lambda file: _pack(entries, file))})
-            return Kept(name, {entry: self._store_one(content) for entry, content in entries.items()})
+            if len(files.entries) > _MOST_LOOSE_FILES:
+                return Kept(files.name, {"files.zip": self._store(partial(_pack, files))})
+            return Kept(
+                files.name, {name: self._store(partial(_copy, files, name)) for name in files.entries}
+            )
 
     def keep_path(self, path: Path) -> Kept:
         """Copy a file or a folder."""
-        if not os.access(path, os.R_OK):
-            raise InputError(f"{path} does not exist, or cannot be read. Check the path.")
-        if not path.is_dir():
-            return self.keep(path.name, {path.name: path})
-        files = (file for file in path.rglob("*") if file.is_file())
-        return self.keep(path.name, {file.relative_to(path).as_posix(): file for file in files})
+        from unieval.readers.sources import Files, as_files
 
-    def _store_one(self, content: Content) -> str:
-        return self._store(lambda file: _copy(content, file))
+        return self.keep(Files(path.name, {path.name: path}) if path.is_file() else as_files(path))
 
     def _store(self, write: Callable[[IO[bytes]], None]) -> str:
         draft = self._folder / "draft"
@@ -130,14 +126,14 @@ def _past_quota(size: int) -> StoreError:
     )
 
 
-def _copy(content: Content, target: IO[bytes]) -> None:
-    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source:
+def _copy(files: "Files", name: str, target: IO[bytes]) -> None:
+    with files.open(name) as source:
         shutil.copyfileobj(source, target, 1 << 20)
 
 
-def _pack(entries: Mapping[str, Content], target: IO[bytes]) -> None:
+def _pack(files: "Files", target: IO[bytes]) -> None:
     """Sorted and undated, so that the same files always make the same archive."""
     with zipfile.ZipFile(target, "w") as archive:
-        for name in sorted(entries):
+        for name in sorted(files.entries):
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                _copy(entries[name], member)
+                _copy(files, name, member)

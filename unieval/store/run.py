@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
-from unieval.model.settings import Pairing
+from unieval.model.settings import Pairing, Settings
 from unieval.store.sources import InPlace, Source
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     task: str | None = None
     box_format: str | None = None
-    classes: dict[str, str] | list[str] | str | None = None  # takes the place of the run's class file
+    classes: list[str] | None = None  # takes the place of the run's file of class names
+    class_mapping: dict[str, str] | None = None
     columns: dict[str, str] | None = None
     only_predicted_images: bool = False
 
@@ -44,6 +45,12 @@ class Start(msgspec.Struct, frozen=True, omit_defaults=True):
     iou: float | None = None
     confidence: float | None = None
     pairing: Pairing | None = None
+
+    def __post_init__(self) -> None:
+        if self.iou is not None:
+            Settings(iou=self.iou)  # It refuses an impossible one.
+        if self.confidence is not None and not 0 <= self.confidence <= 1:
+            raise InputError(f"confidence must be from 0 to 1, not {self.confidence}.")
 
 
 class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -102,9 +109,11 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         """Add a model, numbering its name if that is taken."""
         return replace(self, by_model={**self.by_model, unused_name(name, self.by_model): model})
 
-    def with_model_renamed(self, old: str, new: str) -> Self:
-        new = unused_name(new, self.by_model.keys() - {old})
-        return replace(self, by_model={new if name == old else name: m for name, m in self.by_model.items()})
+    def with_models_renamed(self, names: Mapping[str, str]) -> Self:
+        run = replace(self, by_model={})
+        for name, model in self.by_model.items():
+            run = run.with_model(names.get(name, name), model)
+        return run
 
     def without_model(self, name: str) -> Self:
         if self.models == (name,):
@@ -162,7 +171,7 @@ def run_in_place(
         kind="command",
         truth=source,
         sides=sides,
-        start=msgspec.convert(given, Start),
+        start=Start(**{name: given.get(name) for name in Start.__struct_fields__}),
     )
     files = [_in_place(path) for path in predictions]
     for name, file in zip(_telling_names([Path(file.path) for file in files]), files, strict=True):

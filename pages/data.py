@@ -1,0 +1,32 @@
+"""Bring files, open a run, and see how it was read."""
+
+import contextlib
+
+import streamlit as st
+
+from unieval.dashboard import hosting, session, widgets
+from unieval.dashboard.data import catalogue, summary, tabs, upload
+from unieval.store import StoreError
+
+run = None
+with contextlib.suppress(StoreError):  # It is shown at the top of the page.
+    run = session.current_run()
+
+opening, this_run = tabs.draw(tabs.THIS_RUN if run and run.kind != "sample" else tabs.OPEN)
+
+# Drawn even while hidden, or a look at the other tab would empty the form.
+with opening:
+    if hosting.read_only():
+        widgets.message("This server is read-only: it takes no uploads and no changes.", "info")
+    else:
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                widgets.section("Evaluate your own files")
+                upload.templates()
+            upload.new_run()
+    widgets.section("Or open a run" if not hosting.read_only() else "Runs")
+    catalogue.draw(run)
+
+if run and this_run.open:
+    with this_run:
+        summary.draw(run)

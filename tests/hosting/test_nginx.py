@@ -1,0 +1,88 @@
+"""The nginx block of docs/hosting.md, as it is printed there."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import browser, page  # noqa: F401
+from tests.browser.data_page import upload
+from tests.browser_support import settle
+from tests.hosting.servers import ROOT, SERVE, Server, access_cookie, free_port, running, wait_for
+from tests.store import files
+
+TOKEN = "a-long-stated-token"
+NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+AROUND = """
+daemon off; master_process off; pid nginx.pid; error_log error.log;
+events {{}}
+http {{
+    access_log access.log;
+    client_body_temp_path body; proxy_temp_path proxy;
+    fastcgi_temp_path unused; uwsgi_temp_path unused; scgi_temp_path unused;
+    server {{ listen 127.0.0.1:{port}; {location} }}
+}}
+"""
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def behind(tmp_path_factory):
+    command = [*SERVE, "--base-path", "/unieval"]
+    with running(command, tmp_path_factory.mktemp("home"), UNIEVAL_TOKEN=TOKEN) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def proxy(behind, tmp_path_factory):
+    if not NGINX:
+        pytest.skip("nginx is not installed")
+    folder, port = tmp_path_factory.mktemp("nginx"), free_port()
+    location = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text("utf-8"), re.S)[1]
+    config = AROUND.format(port=port, location=location.replace(":8501", f":{behind.port}"))
+    (folder / "nginx.conf").write_text(config)
+    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
+        try:
+            wait_for(lambda: is_listening(port), process, folder / "error.log")
+            yield Server(port, folder / "access.log")
+        finally:
+            process.kill()
+
+
+def test_a_stated_token_applies_on_loopback_and_is_never_printed(behind):
+    assert behind.ask("/unieval/").status == 401
+    assert not behind.opens_socket("/unieval")
+    assert behind.ask("/unieval/_stcore/health").text == "ok"
+    assert "Path=/unieval;" in access_cookie(behind.sign_in(TOKEN, "/unieval/"))
+    assert TOKEN not in behind.log.read_text()
+
+
+def test_a_deep_link_sign_in_and_upload_work_under_a_sub_path(proxy, behind, page):  # noqa: F811
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(f"{proxy.url}/unieval/data?run=fashion")
+    page.get_by_label("Access token").fill(TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    settle(page)
+    assert page.url == f"{proxy.url}/unieval/data?run=fashion"
+
+    upload(page, truth={"truth.json": files.truth()}, predictions={"found.json": files.predictions()})
+    expect(page.get_by_text("How your files were read")).to_be_visible()
+    page.get_by_role("button", name="Share").click()
+    expect(page.get_by_test_id("stCode")).to_have_text(
+        re.compile(f"{proxy.url}/unieval/\\?run=[0-9a-f]{{32}}")
+    )
+
+    assert {cookie["path"] for cookie in page.context.cookies() if "unieval" in cookie["name"]} == {
+        "/unieval"
+    }
+    assert all(url.startswith((f"{proxy.url}/", "blob:", "data:")) for url in asked)
+    assert TOKEN not in proxy.log.read_text() + behind.log.read_text()

@@ -1,0 +1,178 @@
+"""Controls for how one model's files are read, and what is known that can fill them."""
+
+import contextlib
+
+import pandas as pd
+import streamlit as st
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from unieval.dashboard import caches
+from unieval.model.dataset import Dataset
+from unieval.model.errors import AmbiguousInput, InputError
+from unieval.readers import BOX_FORMATS, COLUMN_ROLES
+from unieval.readers.sources import as_files, suffix
+from unieval.readers.tables import read_table
+from unieval.store import Choices, Run
+
+_RECOGNISED = "As recognised"
+_LABEL_ROLES = ("image", "label", "prediction", "score")
+_TABLES = {".csv", ".tsv", ".xlsx", ".parquet"}
+_ROW_PIXELS, _MOST_ROWS = 30, 7
+
+
+class Question(Struct, frozen=True):
+    """Small enough to keep between clicks: it holds names, and no data."""
+
+    choices: Choices
+    asked: str | None = None  # the option that the reader could not settle
+    has_boxes: bool = True
+    box_formats: tuple[str, ...] = ()  # the likely ones
+    headers: tuple[str, ...] = ()
+    mapping: dict[str, str | None] = {}
+    class_names: tuple[str, ...] = ()
+
+    def after(self, before: "Question | None") -> "Question":
+        """Keep the earlier controls in sight, since the answer to them may be what went wrong."""
+        known = {name: value for name, value in asdict(self).items() if value or name == "asked"}
+        return replace(before, **known) if before else self
+
+
+def about_reading(run: Run, model: str, dataset: Dataset) -> Question:
+    """For a visitor who disagrees with how the files were read."""
+    return Question(
+        run.by_model[model].choices,
+        has_boxes=dataset.task != "classification",
+        headers=_headers(run, model),
+        mapping=dict(dataset.reading.class_mapping),
+        class_names=dataset.classes.names,
+    )
+
+
+def about_failure(run: Run, model: str, error: InputError) -> Question:
+    """For files that could not be read."""
+    choices = run.by_model[model].choices
+    match error:
+        case AmbiguousInput(option="box_format"):
+            return Question(choices, error.option, box_formats=error.choices)
+        case AmbiguousInput(option="columns"):
+            return Question(choices, error.option, headers=_headers(run, model) or error.choices)
+        case AmbiguousInput(option="classes"):
+            names = _true_classes(run, model, error.choices)
+            return Question(choices, error.option, mapping=dict.fromkeys(error.choices), class_names=names)
+    return Question(choices, headers=_headers(run, model))
+
+
+def _headers(run: Run, model: str) -> tuple[str, ...]:
+    """The columns of whichever sides are tables."""
+    headers = []
+    for source in filter(None, (run.truth, run.by_model[model].predictions)):
+        with contextlib.suppress(InputError):
+            files = as_files(source.open())
+            if table := next((name for name in files.entries if suffix(name) in _TABLES), None):
+                headers += read_table(files, table).headers
+    return tuple(dict.fromkeys(headers))
+
+
+def _true_classes(run: Run, model: str, written: tuple[str, ...]) -> tuple[str, ...]:
+    """Any mapping settles the question, and so lets the truth's names be read."""
+    settled = replace(run.by_model[model].choices, class_mapping=dict.fromkeys(written, "\0"))
+    try:
+        names = caches.loaded(run.with_choices(model, settled), model).dataset.classes.names
+    except InputError:
+        return ()
+    return tuple(name for name in names if name != "\0")
+
+
+def controls(question: Question, key: str) -> Choices:
+    """Draw the controls, the one that was asked about first, and return what they say."""
+    choices = question.choices
+    parts = {"box_format": _box_format, "columns": _columns, "classes": _classes}
+    for option in sorted(parts, key=lambda option: option != question.asked):
+        choices = parts[option](question, choices, f"{key}-{option}")
+    only_predicted = st.checkbox(
+        "Keep only the images that have predictions",
+        choices.only_predicted_images,
+        key=f"{key}-only",
+        help="For a model that was run on a part of the images. Otherwise the rest count as misses.",
+    )
+    return replace(choices, only_predicted_images=only_predicted)
+
+
+def _box_format(question: Question, choices: Choices, key: str) -> Choices:
+    if not question.has_boxes:
+        return choices
+    formats = list(dict.fromkeys([*question.box_formats, *BOX_FORMATS]))
+    chosen = st.selectbox(
+        "The predicted boxes are written as",
+        formats,
+        formats.index(choices.box_format) if choices.box_format else None,
+        format_func=lambda name: BOX_FORMATS[name][0].upper() + BOX_FORMATS[name][1:],
+        placeholder="Choose one" if question.asked == "box_format" else _RECOGNISED,
+        key=key,
+    )
+    return replace(choices, box_format=chosen)
+
+
+def _columns(question: Question, choices: Choices, key: str) -> Choices:
+    if not question.headers:
+        return choices
+    before, chosen = choices.columns or {}, {}
+    headers = list(dict.fromkeys([*question.headers, *before.values()]))
+
+    def draw(roles: list[str]) -> None:
+        with st.grid(4):
+            for role in roles:
+                index = headers.index(before[role]) if role in before else None
+                chosen[role] = st.selectbox(
+                    COLUMN_ROLES[role], headers, index, placeholder=_RECOGNISED, key=f"{key}-{role}"
+                )
+
+    st.markdown("**Which column holds what**")
+    draw(list(_LABEL_ROLES))
+    if question.has_boxes:
+        with st.expander("Columns of boxes"):
+            draw([role for role in COLUMN_ROLES if role not in _LABEL_ROLES])
+    return replace(choices, columns={role: header for role, header in chosen.items() if header} or None)
+
+
+def _classes(question: Question, choices: Choices, key: str) -> Choices:
+    if not question.mapping:
+        return choices
+    one_by_one, listed = st.columns(2)
+    height = _ROW_PIXELS * min(max(len(question.mapping), 3), _MOST_ROWS) + 38
+    with one_by_one:
+        st.markdown("**Which class is which**", help="Double-click a cell on the right to change it.")
+        names = question.class_names
+        edited = st.data_editor(
+            pd.DataFrame(
+                {"written": question.mapping.keys(), "name": question.mapping.values()}, dtype="str"
+            ),
+            column_config={
+                "written": st.column_config.TextColumn("In the predictions", disabled=True),
+                "name": st.column_config.SelectboxColumn("In the truth", options=names)
+                if names
+                else st.column_config.TextColumn("In the truth"),
+            },
+            hide_index=True,
+            height=height,
+            row_height=_ROW_PIXELS,
+            placeholder="Choose…",
+            key=key,
+        )
+    with listed:
+        st.markdown("**Or paste the model's classes**", help="For predictions that number their classes.")
+        pasted = st.text_area(
+            "The model's classes",
+            "\n".join(choices.classes or ()),
+            placeholder="One name a line, in the model's own order",
+            height=height,
+            label_visibility="collapsed",
+            key=f"{key}-list",
+        )
+    classes = [line.strip() for line in pasted.splitlines() if line.strip()] or None
+    mapping = dict(edited.dropna().to_numpy().tolist())
+    if mapping != {written: name for written, name in question.mapping.items() if name}:
+        return replace(choices, classes=classes, class_mapping=mapping or None)
+    # An untouched table shows the old reading, which must not overrule a new list.
+    return choices if classes == choices.classes else replace(choices, classes=classes, class_mapping=None)
