@@ -1,0 +1,27 @@
+"""How the matrix is shown, as one small value."""
+
+from typing import Literal
+
+import msgspec
+
+from unieval.model.dataset import Task
+
+Mode = Literal["confusion", "size", "direction"]
+
+# The variable that splits a cell into its parts.
+PART_VARIABLES = {"confusion": "outcome", "size": "size_error", "direction": "shift"}
+NO_GEOMETRY = "Size and direction compare boxes or masks, and classification has neither."
+
+
+class MatrixOptions(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    mode: Mode = "confusion"
+    share: Literal["count", "row", "column", "total"] = "count"
+    order: Literal["tree", "name", "count"] = "tree"
+    transpose: bool = False
+    all_pairs: bool = False  # every prediction against its partner's class, not only the leading ones
+    pinned: tuple[str, ...] = ()  # the only classes to show; the rest fold into one line
+    opened: tuple[str, ...] | Literal["all"] | None = None  # groups by their path; None opens what fits
+
+
+def modes(task: Task) -> tuple[Mode, ...]:
+    return ("confusion",) if task == "classification" else ("confusion", "size", "direction")

@@ -1,0 +1,94 @@
+"""The matrix as it is shown: folded along the axis, with each line's rates."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.matrix.axis import Axis, fold
+from unieval.analysis.matrix.counts import count_cells
+from unieval.analysis.matrix.options import PART_VARIABLES, MatrixOptions
+from unieval.analysis.matrix.tree import Tree, class_tree, joined
+from unieval.analysis.metrics import class_table
+from unieval.analysis.rates import Tally, class_tally, share
+from unieval.model.dataset import Task
+from unieval.model.outcomes import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """By row, column and value of the mode's variable. (extra) and (missed) are last, where they apply."""
+
+    task: Task
+    options: MatrixOptions
+    axis: Axis
+    values: np.ndarray
+    rates: dict[str, np.ndarray] = field(default_factory=dict)  # precision, recall and AP of each line
+    before: np.ndarray | None = None  # in a difference, what `values` has changed from
+    is_two_sided: bool = False  # pairs are in by their object or by their prediction
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        return self.values.sum(axis=2)
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """By row, column and part that can be picked."""
+        if self.options.mode != "confusion":
+            return self.values[..., :-1]
+        correct = self.values[..., Outcome.CORRECT]
+        return np.stack([correct, self.cells - correct], axis=2)
+
+    def scaled(self, counts: np.ndarray) -> np.ndarray:
+        """Counts by row and column, as they are or as the chosen share."""
+        if self.options.share == "count":
+            return counts
+        across = {"row": 1, "column": 0, "total": None}[self.options.share]
+        return np.nan_to_num(share(counts, self.cells.sum(axis=across, keepdims=True)))
+
+
+def class_ap(distribution: Distribution) -> np.ndarray:
+    return class_table(distribution)["AP"].to_numpy()
+
+
+def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np.ndarray) -> Table:
+    counts = count_cells(distribution, options.all_pairs, PART_VARIABLES[options.mode])
+    axis = fold(tree, options, counts.totals(counts.true))
+    [values] = _as_shown(distribution, options, counts.folded(axis.line_of_class, len(axis)))
+    by_class = class_tally(distribution)
+    sums = map(axis.sums, (by_class.objects, by_class.found, by_class.predictions, by_class.correct))
+    tally = Tally(*sums, has_precision=by_class.has_precision, has_recall=by_class.has_recall)
+    rates = {"precision": tally.precision, "recall": tally.recall}
+    dataset = distribution.dataset
+    if dataset.task != "classification" or dataset.predictions.class_scores is not None:
+        rates["AP"] = share(axis.sums(np.nan_to_num(ap)), axis.sums(~np.isnan(ap)))
+    return Table(dataset.task, options, axis, values, rates, is_two_sided="either" in distribution.sides)
+
+
+def shared_tree(a: Distribution, b: Distribution) -> Tree:
+    """One tree for two models, with their classes joined by name."""
+    return class_tree(a, joined(a.dataset.classes, b.dataset.classes))
+
+
+def difference_table(a: Distribution, b: Distribution, options: MatrixOptions, tree: Tree) -> Table:
+    """b minus a, in counts of the confusion mode."""
+    options = msgspec.structs.replace(options, mode="confusion", share="count")
+    place = {name: at for at, name in enumerate(tree.names)}
+    labels = [np.array([place[name] for name in each.dataset.classes.names], int) for each in (a, b)]
+    counts = [count_cells(each, options.all_pairs, "outcome") for each in (a, b)]
+    axis = fold(tree, options, np.bincount(labels[0], counts[0].totals(counts[0].true), len(place)))
+    folded = (
+        each.folded(axis.line_of_class[own], len(axis)) for each, own in zip(counts, labels, strict=True)
+    )
+    before, after = _as_shown(a, options, *folded)
+    return Table(a.dataset.task, options, axis, after - before, before=before)
+
+
+def _as_shown(distribution: Distribution, options: MatrixOptions, *folded: np.ndarray) -> list[np.ndarray]:
+    """Classification has no extra predictions, and mostly no misses."""
+    if distribution.dataset.task == "classification":
+        columns = None if any(each[:, -1].any() for each in folded) else -1
+        folded = tuple(each[:-1, :columns] for each in folded)
+    return [each.swapaxes(0, 1) if options.transpose else each for each in folded]

@@ -1,0 +1,103 @@
+"""The row of controls above the matrix."""
+
+from functools import partial
+
+import streamlit as st
+
+from unieval.analysis.matrix import MatrixOptions
+from unieval.analysis.matrix.axis import MOST_LINES
+from unieval.analysis.matrix.options import NO_GEOMETRY, modes
+from unieval.analysis.matrix.table import Table
+from unieval.dashboard import state, widgets
+from unieval.evaluation import Evaluation
+from unieval.evaluation.matrix import Matrix
+from unieval.views.matrix import matrix_svg
+
+_SHARES = {"count": "Counts", "row": "% of row", "column": "% of column", "total": "% of total"}
+_option = partial(widgets.option, of=MatrixOptions)
+
+
+def draw(evaluation: Evaluation, matrix: Table) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        _mode(matrix)
+        _pins(matrix)
+        with st.popover("View", icon=":material/tune:", key="matrix-view"):
+            _view(matrix)
+        with st.popover("Save", icon=":material/download:", key="matrix-save"):
+            _downloads(evaluation, matrix)
+
+
+def explain_modes(matrix: Table) -> None:
+    if len(modes(matrix.task)) == 1:
+        st.caption(NO_GEOMETRY)
+
+
+def _mode(matrix: Table) -> None:
+    widgets.bound(
+        st.segmented_control,
+        "What the cells show",
+        modes("detection"),
+        format_func=str.capitalize,
+        required=True,
+        disabled=len(modes(matrix.task)) == 1,
+        label_visibility="collapsed",
+        key="matrix-mode",
+        value=matrix.options.mode,
+        on_change=lambda mode: state.set_options(MatrixOptions, mode=mode),
+    )
+
+
+def _pins(matrix: Table) -> None:
+    names = matrix.axis.tree.names
+    known = set(names)
+    widgets.bound(
+        st.multiselect,
+        "Pinned classes",
+        names,
+        placeholder="Search and pin classes",
+        label_visibility="collapsed",
+        max_selections=MOST_LINES,
+        key="matrix-pins",
+        value=[name for name in dict.fromkeys(matrix.options.pinned) if name in known][:MOST_LINES],
+        on_change=lambda pinned: state.set_options(MatrixOptions, pinned=tuple(pinned)),
+    )
+
+
+def _view(matrix: Table) -> None:
+    options = matrix.options
+    choice = partial(_option, st.segmented_control, required=True)
+    choice(
+        "Cells", list(_SHARES), field="share", format_func=_SHARES.get, disabled=options.mode != "confusion"
+    )
+    choice(
+        "Order",
+        ["tree", "name", "count"],
+        field="order",
+        format_func=str.capitalize,
+        help="Tree keeps the classes in their groups. Name and count list them one by one.",
+    )
+    if matrix.axis.tree.has_groups:
+        is_flat = options.order != "tree" or not set(options.pinned).isdisjoint(matrix.axis.tree.names)
+        with st.container(horizontal=True, gap="xsmall"):
+            for label, opened in (("Open all groups", "all"), ("Close all groups", ())):
+                change = partial(state.set_options, MatrixOptions, opened=opened)
+                st.button(label, on_click=change, disabled=is_flat)
+    _option(
+        st.toggle, "Transpose", field="transpose", help="Predicted classes in rows, true ones in columns."
+    )
+    if matrix.task != "classification":
+        _option(
+            st.toggle,
+            "All pairs",
+            field="all_pairs",
+            help="Count every prediction against the object that it is paired with, so an object can count "
+            "more than once. Otherwise only its best prediction does, and the others are (extra).",
+        )
+
+
+def _downloads(evaluation: Evaluation, matrix: Table) -> None:
+    download = partial(st.download_button, on_click="ignore", width="stretch")
+    name = f"matrix-{matrix.options.mode}.svg"
+    download("Picture, as shown (SVG)", partial(matrix_svg, matrix), name, "image/svg+xml")
+    counts = Matrix(evaluation.distribution, matrix.options)
+    download("Counts of all classes (CSV)", counts.to_csv, "matrix.csv", "text/csv")

@@ -1,0 +1,194 @@
+"""The cells, in each mode. All shapes of one colour are one path, which keeps large matrices quick.
+
+A path's `data-part` says which part of a cell it draws, and the pointer's position says of which cell.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from unieval.analysis.matrix.table import Table
+from unieval.views.markup import escape
+from unieval.views.matrix.layout import Layout
+from unieval.views.matrix.text import compact, short_percent
+from unieval.views.palette import BLUE, GREEN, GREY, ORANGE
+
+MORE, FEWER = "#2563c9", "#c75300"
+SIZE_COLOURS = ("#aab1bc", "#f0c020", GREEN)
+OPACITIES = (0.1, 0.18, 0.28, 0.4, 0.52, 0.78, 0.89, 1)  # none between, where neither black nor white reads
+_MOST_NUMBERS = 2500  # text is slow to paint; beyond this, the hover has the numbers
+_STRIP = 0.36  # of a diagonal cell's height, for what is not correct
+
+
+def cells(table: Table, layout: Layout) -> str:
+    size, empty = layout.cell, ~table.parts.any(axis=2) & (table.cells == 0)
+    corners = [layout.corner(*place) for place in np.argwhere(empty).tolist()]
+    dashes = "".join(f"M{x + size // 2 - 2} {y + size // 2}h5" for x, y in corners)
+    rules = "".join(f"M0 {top}h{layout.width}m0 {size}H0" for top in layout.tops.tolist())
+    rules += "".join(
+        f"M{x} {top}v{height}" for top, height in _blocks(layout) for x in range(0, layout.width + 1, size)
+    )
+    draw = {"confusion": _shades, "size": _pies, "direction": _arrows}[table.options.mode]
+    return (
+        f'<path d="{rules}" fill="none" stroke="{GREY}" stroke-opacity=".16"/>'
+        f'<path class="none" d="{dashes}" stroke="{GREY}" stroke-opacity=".5"/>{draw(table, layout)}'
+    )
+
+
+def _blocks(layout: Layout) -> list[tuple[int, int]]:
+    """The top and height of each run of rows between headings."""
+    runs = np.split(layout.tops, np.flatnonzero(np.diff(layout.tops) > layout.cell) + 1)
+    return [(int(run[0]), len(run) * layout.cell) for run in runs if len(run)]
+
+
+def shaded_values(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """What each cell's shade shows, and what a diagonal cell's strip does."""
+    on_diagonal = np.eye(*table.cells.shape, dtype=bool)
+    strips = table.parts[..., 1] * on_diagonal
+    return table.scaled(table.cells - strips), table.scaled(strips)
+
+
+def number(table: Table, value: float, letters: int = 5) -> str:
+    if table.options.share != "count" and table.options.mode == "confusion":
+        return short_percent(value)
+    return compact(int(value), letters, signed=table.before is not None)
+
+
+def _font(layout: Layout) -> tuple[float, int]:
+    """Its size, and how many digits then fit in a cell."""
+    size = min(6 + layout.cell / 5.4, 16)
+    return round(size, 1), int((layout.cell - 2) / size / 0.56)
+
+
+def _numbers(texts: list[str], layout: Layout) -> str:
+    return (
+        f'<g text-anchor="middle" font-size="{_font(layout)[0]}" pointer-events="none">{"".join(texts)}</g>'
+    )
+
+
+def _shades(table: Table, layout: Layout) -> str:
+    main, strips = shaded_values(table)
+    # By the square root, or the diagonal would wash out every error.
+    levels = np.ceil(np.sqrt(abs(main) / (abs(main).max(initial=0) or 1)) * len(OPACITIES)).astype(int) - 1
+    size, (font, letters) = layout.cell, _font(layout)
+    strip = min(round(size * _STRIP), 20)
+    shapes: dict[str, list[str]] = defaultdict(list)
+    texts = []
+    places = np.argwhere((main != 0) | (strips != 0)).tolist()
+    for row, column in places:
+        (x, y), value, rest = layout.corner(row, column), main[row, column], strips[row, column]
+        height = size - strip * bool(rest)
+        if value:
+            opacity = OPACITIES[levels[row, column]]
+            style = f'fill="{MORE if value > 0 else FEWER}" fill-opacity="{opacity}"'
+            shapes[style + ' data-part="0"' * bool(rest)].append(_box(x, y, size, height))
+            if len(places) <= _MOST_NUMBERS or row == column:
+                colour = ' color="#fff" fill="#fff"' * (opacity > 0.6)
+                at = f'x="{x + size / 2}" y="{y + height / 2 + font * 0.35:.1f}"'
+                texts.append(f"<text {at}{colour}>{escape(number(table, value, letters))}</text>")
+        if rest:
+            shapes[f'fill="{strip_colour(table)}" fill-opacity=".38" data-part="1"'].append(
+                _box(x, y + height, size, strip)
+            )
+            small = min(font - 1, strip - 1)
+            at = f'x="{x + size / 2}" y="{y + height + strip / 2 + small * 0.35:.1f}" font-size="{small:.1f}"'
+            texts.append(f"<text {at}>{escape(number(table, rest, letters))}</text>")
+    return _paths(shapes) + _numbers(texts, layout)
+
+
+def strip_colour(table: Table) -> str:
+    """In a difference, orange already means fewer."""
+    return ORANGE if table.before is None else GREY
+
+
+def _box(x: int, y: int, width: int, height: int) -> str:
+    return f"M{x}.5 {y}.5h{width - 1}v{height - 1}h-{width - 1}z"
+
+
+def _paths(shapes: dict[str, list[str]]) -> str:
+    return "".join(f'<path {style} d="{"".join(outlines)}"/>' for style, outlines in shapes.items())
+
+
+def _glyphs(table: Table, layout: Layout) -> Iterator[tuple[float, float, list[int]]]:
+    """The centre and the parts of each cell that has a glyph."""
+    has_glyph = table.parts.any(axis=2)
+    for place, parts in zip(np.argwhere(has_glyph).tolist(), table.parts[has_glyph].tolist(), strict=True):
+        x, y = layout.corner(*place)
+        yield x + layout.cell / 2, y + layout.cell / 2, parts
+
+
+def _plain_counts(table: Table, layout: Layout) -> str:
+    """(missed) and (extra) have nothing to compare, so they show only their counts."""
+    (font, letters), texts = _font(layout), []
+    for row, column in np.argwhere((table.cells > 0) & ~table.parts.any(axis=2)).tolist():
+        x, y = layout.corner(row, column)
+        at = f'x="{x + layout.cell / 2}" y="{y + layout.cell / 2 + font * 0.35:.1f}"'
+        texts.append(f'<text {at} opacity=".66">{number(table, table.cells[row, column], letters)}</text>')
+    return _numbers(texts, layout)
+
+
+def disc(x: float, y: float, radius: float) -> str:
+    radius = round(radius, 1)
+    arc = f"a{radius} {radius} 0 1 1 0 "
+    return f"M{x:g} {y - radius:.1f}{arc}{2 * radius}{arc}-{2 * radius}z"
+
+
+def _sector(x: float, y: float, radius: float, start: float, end: float) -> str:
+    """Clockwise from the top, in turns."""
+    if end - start > 0.995:  # the arc's ends would round to one point, and nothing be drawn
+        return disc(x, y, radius)
+    first, last = (
+        f"{x + radius * math.sin(turn * math.tau):.2f} {y - radius * math.cos(turn * math.tau):.2f}"
+        for turn in (start, end)
+    )
+    return f"M{x:g} {y:g}L{first}A{radius:.2f} {radius:.2f} 0 {int(end - start > 0.5)} 1 {last}z"
+
+
+def _pies(table: Table, layout: Layout) -> str:
+    most, smallest, largest = table.parts.sum(axis=2).max(initial=0), layout.cell * 0.1, layout.cell / 2 - 1
+    sectors: list[list[str]] = [[] for _ in SIZE_COLOURS]
+    for x, y, parts in _glyphs(table, layout):
+        total, before = sum(parts), 0
+        radius = smallest + (largest - smallest) * math.sqrt(total / most)
+        for outlines, count in zip(sectors, parts, strict=True):
+            if count:
+                outlines.append(_sector(x, y, radius, before / total, (before + count) / total))
+                before += count
+    shapes = {f'fill="{SIZE_COLOURS[part]}" data-part="{part}"': each for part, each in enumerate(sectors)}
+    return _paths(shapes) + _plain_counts(table, layout)
+
+
+def arrow(x: float, y: float, start: float, end: float, eighth: int) -> str:
+    """A line with a head, from `start` to `end` away from the centre; eighths go clockwise from the right."""
+    across, down = math.cos(eighth * math.tau / 8), math.sin(eighth * math.tau / 8)
+    head = min((end - start) * 0.6, end * 0.22)
+    back_x, back_y, side_x, side_y = -across * head, -down * head, -down * head * 0.6, across * head * 0.6
+    return (
+        f"M{x + across * start:.1f} {y + down * start:.1f}l{across * (end - start):.1f} {down * (end - start):.1f}"
+        f"l{back_x + side_x:.1f} {back_y + side_y:.1f} {-2 * side_x:.1f} {-2 * side_y:.1f}"
+        f" {side_x - back_x:.1f} {side_y - back_y:.1f}"
+    )
+
+
+ARROW_STYLE = f'fill="{BLUE}" stroke="{BLUE}" stroke-width="1.3" stroke-linejoin="round"'
+
+
+def _arrows(table: Table, layout: Layout) -> str:
+    """Circles and arrows each have a scale of their own, since most predictions are centred."""
+    most_centred, most_shifted = table.parts[..., 0].max(initial=0), table.parts[..., 1:].max(initial=0)
+    hub, reach = layout.cell * 0.15, layout.cell / 2 - 1
+    outlines: list[list[str]] = [[] for _ in range(table.parts.shape[2])]
+    for x, y, (centred, *shifted) in _glyphs(table, layout):
+        if centred:
+            outlines[0].append(disc(x, y, hub * (0.3 + 0.7 * math.sqrt(centred / most_centred))))
+        for eighth, count in enumerate(shifted):
+            if count:
+                length = (reach - hub) * (0.2 + 0.8 * math.sqrt(count / most_shifted))
+                outlines[1 + eighth].append(arrow(x, y, hub, hub + length, eighth))
+    arrows = []
+    for part, outline in enumerate(map("".join, outlines)):
+        style = ARROW_STYLE if part else f'fill="{GREY}"'
+        arrows.append(f'<path {style} data-part="{part}" d="{outline}"/>')
+    return "".join(arrows) + _plain_counts(table, layout)

@@ -1,0 +1,66 @@
+"""Where the rows, columns and labels lie."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from unieval.analysis.matrix.table import Table
+from unieval.views.matrix.text import width
+
+FONT = 13
+INDENT, HEADING, CHEVRON, BAR, TOTALS = 8, 16, 13, 33, 18
+_BODY, _LARGEST_CELL = 544, 96
+_SMALLEST_CELL = {"confusion": 26, "size": 28, "direction": 34}
+
+Side = Literal["true", "predicted"]
+NO_CLASS = {"true": "(extra)", "predicted": "(missed)"}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Each pane has its own origin. Open groups take a slim row of their own, and a band over the columns."""
+
+    cell: int
+    tops: np.ndarray  # of each row
+    width: int  # of the cells' pane
+    height: int
+    left: int  # the panes around it
+    top: int
+    right: int
+    bands: int  # how much of `top` the open groups take
+    upright: bool  # whether the columns' names are narrow enough not to be turned
+
+    @classmethod
+    def of(cls, table: Table) -> "Layout":
+        (rows, columns), axis = table.cells.shape, table.axis
+        cell = min(max(_BODY // max(rows, columns, 1), _SMALLEST_CELL[table.options.mode]), _LARGEST_CELL)
+        headings_above = np.cumsum(np.bincount([each.start for each in axis.headings], minlength=rows))
+        depth = max((len(line.inside) for line in axis.lines), default=0)
+        widths = [width(line.name[:60], FONT) + CHEVRON * (line.kind == "group") for line in axis.lines]
+        widest = int(max([width("(missed)", FONT), *widths])) + 1
+        upright = widest <= cell - 4
+        room = 170 if columns * cell < 450 or columns * cell > 750 else 112
+        return cls(
+            cell=cell,
+            tops=np.arange(rows) * cell + headings_above * HEADING,
+            width=columns * cell,
+            height=rows * cell + len(axis.headings) * HEADING,
+            left=max(min(widest, room) + depth * INDENT + 8, 78),
+            top=max(24 if upright else min(widest, 104) + 8, 36 - depth * HEADING) + depth * HEADING,
+            right=BAR * (1 + len(table.rates)) + 14,
+            bands=depth * HEADING,
+            upright=upright,
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.left + self.width + self.right, self.top + self.height + TOTALS
+
+    def corner(self, row: int, column: int) -> tuple[int, int]:
+        return column * self.cell, int(self.tops[row])
+
+
+def sides(table: Table) -> tuple[Side, Side]:
+    """Of the rows, and of the columns."""
+    return ("predicted", "true") if table.options.transpose else ("true", "predicted")

@@ -1,0 +1,105 @@
+"""What the colours and glyphs mean, and what else a reader must know."""
+
+from typing import NamedTuple
+
+from unieval.analysis.matrix.axis import MOST_LINES
+from unieval.analysis.matrix.table import Table
+from unieval.views.markup import escape
+from unieval.views.matrix import cells
+from unieval.views.matrix.sentences import part_titles
+from unieval.views.matrix.text import width
+from unieval.views.palette import GREY
+
+_FONT, LINE = 12, 18
+
+
+class Entry(NamedTuple):
+    text: str
+    glyph: str = ""  # 12 high
+    width: int = 0
+
+
+def _swatch(colour: str, opacity: float = 1, x: int = 0) -> str:
+    return f'<rect x="{x}" width="12" height="12" fill="{colour}" fill-opacity="{opacity}"/>'
+
+
+def _ramp(text: str, colour: str) -> Entry:
+    steps = cells.OPACITIES[::2]
+    return Entry(
+        text, "".join(_swatch(colour, step, 12 * at) for at, step in enumerate(steps)), 12 * len(steps)
+    )
+
+
+def _confusion(table: Table) -> list[Entry]:
+    main, strips = cells.shaded_values(table)
+    if table.before is not None:
+        entries = [_ramp("More", cells.MORE), _ramp("Fewer", cells.FEWER)]
+    else:
+        what = "Count" if table.options.share == "count" else f"Share of {table.options.share}"
+        entries = [_ramp(f"{what}, up to {cells.number(table, main.max(initial=0), 9)}", cells.MORE)]
+    if strips.any():
+        correct, rest = part_titles(table)
+        entries.append(
+            Entry(f"{rest} (under the {correct.lower()})", _swatch(cells.strip_colour(table), 0.38), 12)
+        )
+    return entries
+
+
+def _entries(table: Table) -> list[Entry]:
+    if table.options.mode == "confusion":
+        entries = _confusion(table)
+    elif table.options.mode == "size":
+        titled = zip(part_titles(table), cells.SIZE_COLOURS, strict=True)
+        entries = [
+            Entry(title, f'<path d="{cells.disc(6, 6, 6)}" fill="{fill}"/>', 12) for title, fill in titled
+        ]
+        entries.append(Entry("A larger pie holds more"))
+    else:
+        entries = [
+            Entry("Centred (larger is more)", f'<path d="{cells.disc(5, 6, 4)}" fill="{GREY}"/>', 10),
+            Entry(
+                "Prediction is off this way (longer is more)",
+                f'<path d="{cells.arrow(0, 6, 0, 17, 0)}" {cells.ARROW_STYLE}/>',
+                19,
+            ),
+        ]
+    dash = f'<path d="M1 6h6" stroke="{GREY}"/>'
+    entries.append(Entry("None" if table.before is None else "No change", dash, 8))
+    return entries + [Entry(note) for note in _notes(table)]
+
+
+def _notes(table: Table) -> list[str]:
+    axis, notes = table.axis, []
+    if axis.tree.is_clustered and any(line.kind == "group" or line.inside for line in axis.lines):
+        notes.append("Classes that the model mixes up are grouped, under the commonest one's name.")
+    if len(axis) > MOST_LINES:
+        notes.append(f"The {MOST_LINES} commonest are shown, and the rest are under “other”.")
+    if table.is_two_sided:
+        notes.append(
+            "A pair counts if its object or its prediction fits, so totals can exceed what the rates count."
+        )
+    return notes
+
+
+def legend_html(table: Table) -> str:
+    spans = (
+        f'<span><svg width="{entry.width}" height="12" aria-hidden="true">{entry.glyph}</svg>{escape(entry.text)}</span>'
+        if entry.glyph
+        else f"<span>{escape(entry.text)}</span>"
+        for entry in _entries(table)
+    )
+    return f'<div class="legend">{"".join(spans)}</div>'
+
+
+def legend_svg(table: Table, room: int) -> tuple[str, int]:
+    """The legend, wrapped by hand, and its height."""
+    x, y, drawn = 0.0, 0, []
+    for entry in _entries(table):
+        start = entry.width + 5 * bool(entry.width)
+        length = start + width(entry.text, _FONT)
+        if x and x + length > room:
+            x, y = 0, y + LINE
+        text = f'<text x="{start}" y="10.5" font-size="{_FONT}" opacity=".72">{escape(entry.text)}</text>'
+        drawn.append(f'<g transform="translate({x:.0f} {y})">{entry.glyph}{text}</g>')
+        x += length + 14
+    return "".join(drawn), y + LINE

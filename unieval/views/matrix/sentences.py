@@ -1,0 +1,119 @@
+"""What each cell, row and column means, in plain text."""
+
+from typing import Any
+
+import numpy as np
+
+from unieval.analysis.matrix.table import Table
+from unieval.analysis.wording import counted, item_noun, percent
+from unieval.model.outcomes import OUTCOME_TITLES, OUTCOMES, SHIFTS, Outcome
+from unieval.views.matrix.layout import NO_CLASS, Side, sides
+
+
+def part_titles(table: Table) -> tuple[str, ...]:
+    if table.options.mode == "size":
+        return "Precise size", "Larger than the object", "Smaller than the object"
+    if table.options.mode == "direction":
+        return "Centred", *(f"Shifted {shift}" for shift in SHIFTS[1:])
+    # Only a class's own cell is sure to hold no other error than loose fits.
+    only_classes = all(line.kind == "class" for line in table.axis.lines)
+    loose = only_classes and not table.options.all_pairs and table.task != "classification"
+    return OUTCOME_TITLES["correct"], OUTCOME_TITLES["location"] if loose else "Not correct"
+
+
+def _names(table: Table) -> list[str]:
+    return [
+        "another class" if line.kind == "other" else f"“{line.name}”" + " group" * (line.kind == "group")
+        for line in table.axis.lines
+    ]
+
+
+def _members(table: Table, side: Side, at: int, count: int) -> str:
+    """ "300 objects of “cat”"."""
+    is_prediction = side == "predicted"
+    noun = "prediction" if is_prediction else "pair" if table.options.all_pairs else item_noun(table.task)
+    if at == len(table.axis):
+        if is_prediction:
+            return counted(count, f"missed {item_noun(table.task)}")
+        return counted(count, "false alarm" if table.options.all_pairs else "extra prediction")
+    line = table.axis.lines[at]
+    name = {"class": f"“{line.name}”", "group": f"the group “{line.name}”", "other": "other classes"}
+    return f"{counted(count, noun)} of {name[line.kind]}"
+
+
+def line_sentence(table: Table, side: Side, at: int) -> str:
+    across = 1 if side == sides(table)[0] else 0
+    count = int(table.cells.sum(axis=across)[at])
+    if table.before is None:
+        text = f"{_members(table, side, at, count)}."
+    else:
+        before = int(table.before.sum(axis=(across, 2))[at])
+        text = f"{_members(table, side, at, before + count)}, from {before:,} before."
+    if at == len(table.axis):
+        return f"{text}\n{_no_class_help(table, side)}"
+    line = table.axis.lines[at]
+    if line.kind == "class":
+        return text
+    listed = ", ".join(table.axis.tree.names[label] for label in line.classes[:8])
+    return f"{text}\n{counted(len(line.classes), 'class')}: {listed}{', …' * (len(line.classes) > 8)}"
+
+
+def _no_class_help(table: Table, side: Side) -> str:
+    if side == "predicted":
+        return "No prediction accounts for them."
+    if table.options.all_pairs:
+        return "Predictions with no object near them."
+    return "Each object is counted once, by its best prediction. The others are extra."
+
+
+def cell_sentences(table: Table) -> dict[tuple[int, int], str]:
+    """For each cell that has anything in it, by row and column."""
+    before = np.zeros_like(table.values) if table.before is None else table.before
+    after, last = before + table.values, len(table.axis)
+    true_side = int(table.options.transpose)
+    totals = [after.sum(axis=(across, 2)).tolist() for across in (1, 0)]
+    of_true = [_members(table, "true", *each) for each in enumerate(totals[true_side])]
+    of_predicted = [_members(table, "predicted", *each) for each in enumerate(totals[1 - true_side])]
+    names, extra = _names(table), "false alarms" if table.options.all_pairs else "extra"
+
+    sentences = {}
+    occurs = after.any(axis=2) | before.any(axis=2)
+    counts = (each.sum(axis=2)[occurs].tolist() for each in (before, after))
+    for place, was, count in zip(map(tuple, np.argwhere(occurs).tolist()), *counts, strict=True):
+        true, predicted = place[true_side], place[1 - true_side]
+        if true == last:
+            whole, members = totals[1 - true_side][predicted], of_predicted[predicted]
+            fate = f"{'is' if count == 1 else 'are'} {extra}".replace("is false alarms", "is a false alarm")
+        else:
+            whole, members = totals[true_side][true], of_true[true]
+            fate = "missed" if predicted == last else f"predicted as {names[predicted]}"
+            fate = f"{'is' if count == 1 else 'are'} {fate}"
+        text = f"Of {members}, {count:,} ({percent(count / whole if whole else None)}) {fate}."
+        if table.before is not None:
+            text += f" Before: {was:,}."
+        if table.options.mode == "confusion" and true in (predicted, last):
+            text += _outcomes(after[place])
+        sentences[place] = text
+    return sentences
+
+
+def _outcomes(counts: np.ndarray) -> str:
+    listed = [f"{OUTCOME_TITLES[OUTCOMES[at]]}: {counts[at]:,}" for at in Outcome if counts[at]]
+    return "".join(f"\n{each}" for each in listed)
+
+
+def hover_data(table: Table) -> dict[str, Any]:
+    """What the dashboard's script says of a place: each cell's sentence, then the counts of its parts."""
+    cells = {}
+    for (row, column), sentence in cell_sentences(table).items():
+        is_split = table.options.mode != "confusion" or row == column
+        cells[f"{row},{column}"] = [sentence, *(table.parts[row, column].tolist() if is_split else ())]
+    names = [line.name for line in table.axis.lines]
+    rows, columns = ([f"{side} {name}" for name in names] + [NO_CLASS[side]] for side in sides(table))
+    return {
+        "cells": cells,
+        "parts": part_titles(table),
+        "rows": rows,
+        "columns": columns,
+        "signed": table.before is not None,
+    }
