@@ -1,0 +1,97 @@
+"""One pair in its whole image, with the facts beside it."""
+
+import numpy as np
+
+from unieval.analysis import wording
+from unieval.analysis.distribution import Distribution
+from unieval.imaging.grid import Grid
+from unieval.imaging.marks import pair_marks, rival_marks, rival_row
+from unieval.matching.pairs import PairTable
+from unieval.model.outcomes import OUTCOME_HELP, OUTCOME_TITLES, OUTCOMES
+from unieval.views import picture, tiles
+from unieval.views.grid import Look
+from unieval.views.grid_controls import button, switch
+from unieval.views.markup import escape
+from unieval.views.outlines import badge, line_keys, outcome_keys
+
+_LIKELIEST, _MOST_METADATA = 5, 12
+
+
+def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others: bool) -> str:
+    """A dialog for the pair in a cell. With `others`, everything else in its image is drawn too."""
+    table, dataset = distribution.table, distribution.dataset
+    row, has_shapes = int(grid.rows[cell]), dataset.task != "classification"
+    image = int(table.image[row])
+    own = pair_marks(table, [row]) + rival_marks(table, row, look.rival)
+    marks = (picture.other_marks(table, image, row) if others else []) + own
+
+    shown = picture.marked(dataset, image, marks, height=560 if has_shapes else 400)
+    aside = _facts({"Truth": tiles.class_names(table, row)[0] or "nothing"} | _about(distribution, row))
+    if look.rival is None:
+        aside = _verdict(table, row) + aside
+    else:
+        theirs = rival_row(table, row, look.rival)
+        second = _verdict(look.rival, theirs, look.names[1]) if theirs >= 0 else ""
+        aside = _verdict(table, row, look.names[0]) + second + aside
+    if has_shapes:
+        outcomes = [name for name in OUTCOMES if any(mark.outcome == name for mark in marks)]
+        keys = line_keys(None if look.rival is None else look.names) + outcome_keys(outcomes)
+        shown += f'<div class="legend crop-legend">{keys}</div>'
+        aside = picture.marked(dataset, image, own, zoom=True, height=250) + aside
+
+    count = len(grid.rows)
+    controls = [
+        switch("Other objects", "others", others) * has_shapes,
+        button("‹", ["open", (cell - 1) % count], "Previous (left arrow)", "icon previous"),
+        f'<span class="muted place">{cell + 1} of {count}</span>',
+        button("›", ["open", (cell + 1) % count], "Next (right arrow)", "icon next"),
+        '<button class="grid-button icon close" aria-label="Close">✕</button>',
+    ]
+    name = escape(dataset.images.names[image])
+    return (
+        f'<dialog class="pair-detail {dataset.task}" aria-label="{name}" data-row="{row}"><div class="grid-bar">'
+        f'<b class="file">{name}</b><span class="grid-options">{"".join(controls)}</span></div>'
+        f'<div class="sides"><div class="stage">{shown}</div><aside>{aside}</aside></div></dialog>'
+    )
+
+
+def _verdict(table: PairTable, row: int, model: str = "") -> str:
+    outcome = OUTCOMES[table.outcome[row]]
+    title = f"{escape(model)}: " * bool(model) + OUTCOME_TITLES[outcome]
+    help = "" if model or table.dataset.task == "classification" else OUTCOME_HELP[outcome]
+    return (
+        f'<h3>{badge(outcome)}{title}</h3><p class="muted">{help}</p>'
+        f"{_facts(tiles.facts(table, row))}{_likeliest(table, row)}"
+    )
+
+
+def _facts(facts: dict[str, str]) -> str:
+    rows = "".join(f"<dt>{escape(title)}</dt><dd>{escape(value)}</dd>" for title, value in facts.items())
+    return f"<dl>{rows}</dl>"
+
+
+def _likeliest(table: PairTable, row: int) -> str:
+    """The classes that a classifier scored highest, as bars."""
+    scores, prediction = table.dataset.predictions.class_scores, table.prediction[row]
+    if scores is None or prediction < 0:
+        return ""
+    bars = "".join(
+        f'<li class="{"true" * int(label == table.true_class[row])}" style="--share:{scores[prediction, label]:.1%}">'
+        f"<span>{escape(table.dataset.classes.names[label])}</span>{wording.percent(scores[prediction, label])}</li>"
+        for label in np.argsort(-scores[prediction], kind="stable")[:_LIKELIEST]
+    )
+    return f'<ol class="likeliest" aria-label="Likeliest classes">{bars}</ol>'
+
+
+def _about(distribution: Distribution, row: int) -> dict[str, str]:
+    """The object's size, and the user's metadata."""
+    variables, table = distribution.variables, distribution.table
+    metadata = [variable for variable in variables.values() if variable.is_metadata][:_MOST_METADATA]
+    about = {}
+    for variable in [variables["true_size"], *metadata] if "true_size" in variables else metadata:
+        column = variable.source.take(getattr(table, variable.side)[[row]])
+        if column.present[0] and column.categories is None:
+            about[variable.title] = wording.number(column.values[0], variable)
+        elif column.present[0] and column.categories:
+            about[variable.title] = wording.value_title(variable.name, column.categories[column.values[0]])
+    return about
