@@ -1,0 +1,6 @@
+"""Finds the rules under which a model does worst.
+
+items: what a rule is made of. trials: what succeeds or fails, packed into bits. mining: every frequent
+rule. significance: which are worse than their shorter rules. folding: which only repeat a better one.
+search: those steps in order. weak and regressions: the results as tables.
+"""

@@ -1,0 +1,164 @@
+"""Mine, test, fold and order: the steps that weak subsets and regressions share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.subsets import items
+from unieval.analysis.subsets.folding import fold
+from unieval.analysis.subsets.mining import Mined, mine
+from unieval.analysis.subsets.rules import Rules, Space, baselines, excess, failure_rates, sizes
+from unieval.analysis.subsets.settings import SubsetSettings
+from unieval.analysis.subsets.significance import FALSE_DISCOVERY_RATE, Hurdle, q_values
+from unieval.analysis.subsets.trials import ANY, Trials
+from unieval.analysis.wording import describe_all
+from unieval.model.conditions import Condition, Conditions
+
+CLASS, CONFIDENCE = "class", "confidence"
+_MOST_FOLDED = 1500
+# Of two rules that say nearly the same, the shorter leads, and the one in plainer terms: the user's own
+# metadata, then what anyone can see in a picture, then other measures.
+_A_CONDITION_MORE = 0.85
+_VISIBLE = ("group", "size", "brightness")
+_METADATA_WEIGHT, _VISIBLE_WEIGHT, _OTHER_WEIGHT = 1.0, 0.88, 0.76
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """Rules in rank order."""
+
+    space: Space
+    mined: Mined
+    rules: Rules
+    excess: np.ndarray
+    q: np.ndarray
+    under: np.ndarray  # the row that each is folded under, or -1
+
+    def frame(
+        self, distribution: Distribution, sides: np.ndarray, columns: dict[str, object]
+    ) -> pd.DataFrame:
+        """`columns` between those that name a rule and those that judge it."""
+        conditions = [
+            self._conditions(distribution, terms, *has)
+            for terms, has in zip(self.rules.terms.tolist(), sides.tolist(), strict=True)
+        ]
+        words = {each: describe_all([each], distribution.variables) for each in set().union(*conditions)}
+        rules = np.array([*(" · ".join(map(words.__getitem__, rule)) for rule in conditions), None], object)
+        frame = pd.DataFrame(
+            {
+                "rule": pd.Series(rules[:-1], dtype=object),
+                **columns,
+                "significant": self.q <= FALSE_DISCOVERY_RATE,
+                "q_value": self.q,
+                "folded_under": pd.Series(rules[self.under], dtype=object),
+                "conditions": pd.Series(conditions, dtype=object),
+            }
+        )
+        names = [self.space.attributes[at].variable.name for at in sorted(self.mined.left_out)]
+        frame.attrs = {"searched": len(self.mined.frequent), "left_out_of_longest": tuple(names)}
+        return frame
+
+    def _conditions(
+        self, distribution: Distribution, terms: list[int], objects: bool, predictions: bool
+    ) -> Conditions:
+        label, *rest = terms
+        conditions = [self.space.conditions[item] for item in rest if item != ANY]
+        if label != ANY:
+            conditions.insert(0, Condition(CLASS, (distribution.dataset.classes.names[label],)))
+        if objects and predictions:
+            return tuple(conditions)
+        # A rule about one side must not select rows by the other side's class or size.
+        variables = [distribution.variables[each.variable] for each in conditions]
+        return tuple(
+            msgspec.structs.replace(each, variable=variable.sides[predictions])
+            if variable.side == "either"
+            else each
+            for each, variable in zip(conditions, variables, strict=True)
+        )
+
+
+def attributes_of(
+    distribution: Distribution, names: Sequence[str], rows: items.Rows, settings: SubsetSettings
+) -> list[items.Attribute]:
+    """Every attribute but the class that can tell some of these rows from others."""
+    cut = (
+        items.cut(distribution, name, rows, settings.bins, settings.min_count)
+        for name in dict.fromkeys(names)
+        if name != CLASS
+    )
+    return [attribute for attribute in cut if attribute.conditions]
+
+
+def search(
+    trials: Trials,
+    attributes: Sequence[items.Attribute],
+    settings: SubsetSettings,
+    *,
+    classes: bool,
+    against: tuple[np.ndarray, Hurdle] | None = None,
+) -> Found:
+    """`against` replaces each rule's own baseline with fixed failure rates, and a test against those."""
+    space = Space(trials, attributes, classes=classes)
+    mined = mine(space, settings)
+    rules, counted = mined.frequent, mined.counted
+    whole, hurdle = against or (failure_rates(counted.counts[0]), None)
+
+    def baseline_rates(rules: Rules) -> np.ndarray:
+        """The counted rules begin with the whole, then each class."""
+        return whole if against else failure_rates(counted.counts)[baselines(rules.terms)[:, 0] - ANY]
+
+    errors = excess(rules.counts, baseline_rates(rules))
+    if trials.mirrored:
+        errors /= space.speaks_of(rules.terms).sum(1)
+    # That unsure predictions are often wrong is what confidence means, so it is no finding.
+    is_confidence = space.per_item([each.variable.name == CONFIDENCE for each in attributes], False)
+    is_tested = ~is_confidence[rules.terms[:, 1:]].any(1)
+    q = np.ones(len(rules))
+    q[is_tested] = q_values(space, rules[is_tested], counted, hurdle)
+    is_significant = q <= FALSE_DISCOVERY_RATE
+    is_weak = is_tested & (errors > 1e-9)
+    tier = np.select([is_significant, is_weak], [0, 1], 2)
+    order = np.lexsort((-errors, tier))
+
+    limit = len(rules) if settings.limit is None else settings.limit
+    best = _top(order[is_weak[order]], rules, min(max(limit, int(is_significant.sum())), _MOST_FOLDED))
+    best = best[np.lexsort((-_merit(space, rules[best], whole), tier[best]))]
+    rates = failure_rates(rules.counts[best])
+    gaps = rates - baseline_rates(rules[best])
+    parent = fold(space, rules.terms[best], gaps, rates - whole, sizes(rules.counts[best]))
+    under = np.full(len(rules), -1)
+    under[best] = np.append(best, -1)[parent]
+
+    leads = np.zeros(len(rules), bool)
+    leads[best[parent < 0]] = True
+    order = order[np.argsort((2 * tier + ~leads).astype(np.int8)[order], kind="stable")]
+    kept = _top(order, rules, limit)
+    order = order[np.isin(order, np.append(kept, under[kept]))]
+    row = np.full(len(rules) + 1, -1)
+    row[order] = np.arange(len(order))
+    return Found(space, mined, rules[order], errors[order], q[order], row[under[order]])
+
+
+def _top(order: np.ndarray, rules: Rules, limit: int) -> np.ndarray:
+    """Every rule of one condition, and the first `limit` others."""
+    is_long = rules.lengths[order] > 1
+    return order[~is_long | (np.cumsum(is_long) <= limit)]
+
+
+def _merit(space: Space, rules: Rules, whole: np.ndarray) -> np.ndarray:
+    """Rules compete by their excess over the whole, so that "cats at night" can explain both its parts."""
+    weights = [
+        _METADATA_WEIGHT if each.is_metadata else _VISIBLE_WEIGHT if each.name in _VISIBLE else _OTHER_WEIGHT
+        for each in (attribute.variable for attribute in space.attributes)
+    ]
+    plainness = space.per_item(weights, 1)[rules.terms[:, 1:]].min(1)
+    return excess(rules.counts, whole) * _A_CONDITION_MORE**rules.lengths * plainness
+
+
+def findings(rules: pd.DataFrame) -> pd.DataFrame:
+    """The rules worth telling someone about: significant, and not folded under a better one."""
+    return rules[rules["significant"] & rules["folded_under"].isna()]

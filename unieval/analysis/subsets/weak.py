@@ -1,0 +1,93 @@
+"""The subsets where one model does worst, as a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.rates import f1_score, share
+from unieval.analysis.subsets.items import lengths
+from unieval.analysis.subsets.rules import baselines, sizes
+from unieval.analysis.subsets.search import CLASS, Found, attributes_of, search
+from unieval.analysis.subsets.settings import SubsetSettings
+from unieval.analysis.subsets.significance import success_intervals
+from unieval.analysis.subsets.trials import Trials
+from unieval.model.outcomes import Outcome
+
+MEAN = "mean_"  # in front of an attribute's name, for the column of its means
+
+
+def weak_subsets(
+    distribution: Distribution, attributes: Sequence[str], settings: SubsetSettings | None = None
+) -> pd.DataFrame:
+    """A row for each rule, in rank order. A count or a rate that a rule cannot speak of is missing."""
+    settings = settings or SubsetSettings()
+    trials = _trials(distribution)
+    cut = attributes_of(distribution, attributes, trials.rows, settings)
+    found = search(trials, cut, settings, classes=CLASS in attributes)
+
+    terms, counts = found.rules.terms, found.rules.counts
+    sides = found.space.speaks_of(terms)
+    baseline = baselines(terms)
+    baseline_counts = found.mined.counted.counts_of(baseline)
+    names = np.array([*distribution.dataset.classes.names, None], object)
+
+    own = _rates(share(counts[..., 0], sizes(counts)), sides)
+    usual = _rates(share(baseline_counts[..., 0], sizes(baseline_counts)), sides)
+    low, high = (_rates(bound, sides) for bound in success_intervals(found.space, terms))
+    gaps = {name: own[name] - usual[name] for name in own}
+    size = [pd.Series(sizes(counts)[:, side], dtype="Int64").where(sides[:, side]) for side in range(2)]
+    columns = {
+        "objects": size[0],
+        "predictions": size[1],
+        **{name: own[name] for name in ("precision", "recall", "f1")},
+        "gap": np.select([sides.all(1), sides[:, 0]], [gaps["f1"], gaps["recall"]], gaps["precision"]),
+        "excess_errors": found.excess,
+        "baseline": pd.Series(names[baseline[:, 0]], dtype=object),
+    }
+    details = {
+        **{f"{name}_{end}": bound[name] for name in own for end, bound in (("low", low), ("high", high))},
+        **{f"baseline_{name}": rate for name, rate in usual.items()},
+        **_means(found),
+    }
+    return found.frame(distribution, sides, columns | details)
+
+
+def _trials(distribution: Distribution) -> Trials:
+    table = distribution.table
+    objects = np.flatnonzero(distribution.objects & distribution.has_recall)
+    predictions = np.flatnonzero(distribution.predictions & distribution.has_precision)
+    rows = np.concatenate([objects, predictions])
+    return Trials(
+        (objects if distribution.has_recall else None, predictions if distribution.has_precision else None),
+        table.outcome[rows] != Outcome.CORRECT,
+        table.image[rows],
+        np.concatenate([table.true_class[objects], table.predicted_class[predictions]]),
+        len(table.dataset.images),
+        len(table.dataset.classes),
+        mirrored=table.dataset.task == "classification",
+    )
+
+
+def _rates(by_side: np.ndarray, sides: np.ndarray) -> dict[str, np.ndarray]:
+    recall, precision = np.where(sides, by_side, np.nan).T
+    f1 = np.where(sides.all(1), f1_score(precision, recall), np.nan)
+    return {"precision": precision, "recall": recall, "f1": f1}
+
+
+def _means(found: Found) -> dict[str, np.ndarray]:
+    """Each number's mean over a rule's objects; over its predictions where only they have one."""
+    numbers = [each for each in found.space.attributes if not each.variable.discrete]
+    means = {MEAN + each.variable.name: np.full(len(found.rules), np.nan) for each in numbers}
+    all_objects = lengths(found.space.trials.rows)[0]
+    for row, objects in enumerate(sizes(found.rules.counts)[:, 0].tolist() if numbers else ()):
+        trials = found.space.trials_of(found.rules.terms[row])
+        members = trials[:objects], trials[objects:] - all_objects
+        for attribute, column in zip(numbers, means.values(), strict=True):
+            side = 0 if attribute.values[0] and objects else 1
+            if source := attribute.values[side]:
+                values = source.values.take(members[side])
+                values = values[~np.isnan(values)]
+                column[row] = values.sum() / len(values) if len(values) else np.nan
+    return means

@@ -1,0 +1,27 @@
+"""Weak subsets and regressions, on the attributes that are worth mining unless others are named."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.subsets.settings import SubsetSettings
+from unieval.analysis.subsets.weak import weak_subsets
+from unieval.evaluation.attributes import subset_attributes
+from unieval.model.progress import Progress, silent
+
+
+def subsets(
+    distribution: Distribution,
+    *,
+    attributes: Sequence[str] | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> pd.DataFrame:
+    """The rules under which the model does worst, in rank order. `settings` are `SubsetSettings`' fields."""
+    chosen = SubsetSettings(**settings)
+    if attributes is None:
+        attributes = subset_attributes(distribution.variables, progress=progress)
+    progress("Finding subsets", 0.5)
+    return weak_subsets(distribution, [attributes] if isinstance(attributes, str) else attributes, chosen)
