@@ -81,7 +81,9 @@ class CorrectedTruth:
             }
         )
         metadata = images.metadata.reindex(objects.image).reset_index(drop=True)
-        return to_csv(table.join(metadata, rsuffix=" (metadata)"))
+        return to_csv(
+            pd.concat([table, metadata.rename(columns={n: f"{n} (metadata)" for n in table})], axis=1)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write it to a new file, with the list of changes beside it as NAME.changes.csv."""

@@ -1,0 +1,1 @@
+"""Time and memory, beside the best peers. Run `python -m benchmarks --help`."""
