@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+from unieval.cli.compare import compare
 from unieval.cli.evaluate import evaluate
+from unieval.cli.report import report
 from unieval.cli.runs import runs
 from unieval.cli.serve import serve
 from unieval.model.errors import InputError
@@ -25,7 +27,7 @@ class _Commands(click.Group):
 @click.group(
     "unieval",
     cls=_Commands,
-    commands=[serve, evaluate, runs],
+    commands=[serve, evaluate, compare, report, runs],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -1,0 +1,131 @@
+"""Differences between two models' metrics, with paired bootstrap intervals over images.
+
+Each resample counts every image twice or not at all, for both models alike (the double-or-nothing
+bootstrap; Owen and Eckles, 2012). An interval is the difference ± Student's t times its spread over the
+resamples, which takes far fewer of them than percentiles would.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.comparison.recount import Measures, Recount
+from unieval.analysis.comparison.truth import united
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.metrics import RATES, metrics
+from unieval.analysis.rates import share
+from unieval.model.progress import Progress, silent
+
+ALPHA = 0.05
+FEWEST_RESAMPLES, MOST_RESAMPLES = 40, 400
+_WORK = 20_000_000  # predictions that all resamples together may recount, between those bounds
+_CLASS_WORK = 400  # a class's precision curves take as long as this many predictions
+_COUNTED = ("accuracy", "kappa", "mcc", *RATES)  # how the names of metrics at the threshold end
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """Tables with the columns a, b, difference (b − a), low, high and p_value."""
+
+    overall: pd.DataFrame  # by metric
+    by_class: dict[str, pd.DataFrame]  # for each metric, by class; `clear` allows for their number
+    resamples: int
+
+
+def differences(a: Distribution, b: Distribution, progress: Progress = silent, seed: int = 0) -> Differences:
+    from scipy.stats import false_discovery_control
+
+    images, *image_places = united(a.dataset.images.names, b.dataset.images.names)
+    classes, *class_places = united(a.dataset.classes.names, b.dataset.classes.names)
+    work = max(len(each.dataset.predictions) for each in (a, b)) + _CLASS_WORK * len(classes)
+    resamples = int(np.clip(_WORK // max(work, 1), FEWEST_RESAMPLES, MOST_RESAMPLES))
+
+    with ThreadPoolExecutor(2) as pool:
+        observed = pd.DataFrame(dict(zip("ab", pool.map(metrics, (a, b)), strict=True)), dtype=float)
+        recounts = list(pool.map(Recount, (a, b)))
+
+        def measure(resample: int) -> list[Measures]:
+            """Resample 0 is the data as it is."""
+            chosen = (np.random.default_rng([seed, resample]).random(len(images)) < 0.5) | (resample == 0)
+            return [recount(chosen[places]) for recount, places in zip(recounts, image_places, strict=True)]
+
+        measured = []
+        for pair in pool.map(measure, range(resamples + 1)):
+            measured.append(pair)
+            progress("Resampling the images", len(measured) / (resamples + 1))
+    sides = list(zip(*measured, strict=True))
+
+    labelled, changed = _evidence(recounts, image_places, class_places, len(classes))
+    overall = [
+        pd.DataFrame([each.overall for each in side], columns=observed.index, dtype=float) for side in sides
+    ]
+    values = np.stack([frame.to_numpy() for frame in overall])
+    values[:, 0] = observed.to_numpy().T
+    units = np.where(observed.index.str.endswith(_COUNTED), changed.images, labelled.images)
+    table = _table(values, units, observed.index.rename("metric"))
+
+    by_class = {}
+    for name in (name for name in sides[0][0].by_class if name in sides[1][0].by_class):
+        values = np.full((2, resamples + 1, len(classes)), np.nan)
+        for at, (side, places) in enumerate(zip(sides, class_places, strict=True)):
+            values[at][:, places] = [each.by_class[name] for each in side]
+        frame = _table(values, (changed if name in RATES else labelled).by_class, classes.rename("class"))
+        tested = frame["p_value"].dropna()
+        frame["clear"] = frame.index.isin(tested.index[false_discovery_control(tested) < ALPHA])
+        by_class[name] = frame
+    return Differences(table, by_class, resamples)
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """How many images a difference rests on."""
+
+    images: int
+    by_class: np.ndarray
+
+
+def _evidence(
+    recounts: list[Recount], image_places: list[np.ndarray], class_places: list[np.ndarray], classes: int
+) -> tuple[_Evidence, _Evidence]:
+    """The images that hold objects, and those in which the two models' counts are not the same."""
+
+    def cells(side: int, count: int) -> np.ndarray:
+        image, label = recounts[side].counted[count]
+        return image_places[side][image] * classes + class_places[side][label]
+
+    def unequal(count: int) -> np.ndarray:
+        first, second = cells(0, count), cells(1, count)
+        distinct, cell = np.unique(np.append(first, second), return_inverse=True)
+        return distinct[np.bincount(cell, np.repeat([-1, 1], [len(first), len(second)])) != 0]
+
+    def evidence(found: np.ndarray) -> _Evidence:
+        found = np.unique(found)
+        return _Evidence(len(np.unique(found // classes)), np.bincount(found % classes, minlength=classes))
+
+    return evidence(cells(0, 0)), evidence(np.concatenate([unequal(count) for count in range(4)]))
+
+
+def _table(values: np.ndarray, units: np.ndarray, index: pd.Index) -> pd.DataFrame:
+    """`values` is by model, resample and row. `units` is how many images each row's difference rests on."""
+    from scipy.stats import t as student
+
+    (a, b), resampled = values[:, 0], values[1, 1:] - values[0, 1:]
+    difference, usable = b - a, np.count_nonzero(~np.isnan(resampled), axis=0)
+    deviations = resampled - share(np.nansum(resampled, axis=0), usable)
+    spread = np.sqrt(share(np.nansum(deviations**2, axis=0), usable - 1))
+    freedom = np.maximum(np.minimum(usable, units) - 1, 1)
+    margin = student.ppf(1 - ALPHA / 2, freedom) * spread
+    p_value = 2 * student.sf(np.abs(difference) / np.maximum(spread, 1e-300), freedom)
+    # However well a few images agree, they would do so this often by chance. So they get no interval.
+    by_chance = 0.5 ** np.maximum(units - 1, 0)
+    margin[(p_value < ALPHA) & (by_chance >= ALPHA)] = np.nan
+    columns = {
+        "a": a,
+        "b": b,
+        "difference": difference,
+        "low": difference - margin,
+        "high": difference + margin,
+    }
+    return pd.DataFrame(columns | {"p_value": np.maximum(p_value, by_chance)}, index)

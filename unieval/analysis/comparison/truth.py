@@ -1,0 +1,86 @@
+"""Whether two results can be compared, and how their images, classes and objects correspond."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.columns import spell
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.variables import Variables
+from unieval.analysis.wording import TASK_TITLES
+from unieval.model.conditions import Condition
+from unieval.model.dataset import Dataset
+from unieval.model.errors import InputError
+
+
+def united(a: Sequence[str], b: Sequence[str]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """The names of both, and where each side's stand among them. A model can add classes and images."""
+    names = pd.Index(list(dict.fromkeys((*a, *b))), dtype=object)
+    return names, np.arange(len(a)), names.get_indexer(pd.Index(b, dtype=object))
+
+
+def is_shared(condition: Condition, variables: Variables) -> bool:
+    """A condition on a prediction or an outcome would choose different cases for each model."""
+    return variables.named(condition.variable).side in ("image", "object", "either")
+
+
+def adapted(condition: Condition, distribution: Distribution) -> Condition:
+    """The condition without the values, such as another model's own classes, that do not exist here."""
+    if condition.values is None or not distribution.variables.named(condition.variable).discrete:
+        return condition
+    known = {spell(value) for value in distribution.categories(condition.variable)}
+    values = tuple(value for value in condition.values if value is None or spell(value) in known)
+    return msgspec.structs.replace(condition, values=values)
+
+
+def check_comparable(a: Distribution, b: Distribution) -> None:
+    tasks = a.dataset.task, b.dataset.task
+    if tasks[0] != tasks[1]:
+        way_out = "" if "classification" in tasks else ' Evaluate both with the task "detection".'
+        first, second = (TASK_TITLES[task].lower() for task in tasks)
+        raise InputError(f"One model is judged by {first} and the other by {second}.{way_out}")
+    if difference := _truth_difference(a.dataset, b.dataset):
+        raise InputError(
+            f"The two models have different ground truth: {difference}. Evaluate both on the same."
+        )
+    ious = [each.table.matches.settings.iou for each in (a, b)]
+    if ious[0] != ious[1] and tasks[0] != "classification":
+        raise InputError(
+            f"One model is judged at IoU {ious[0]:g} and the other at {ious[1]:g}. Use one for both."
+        )
+    for one, other in ((a, b), (b, a)):
+        for condition in one.conditions:
+            if not is_shared(condition, one.variables):
+                raise InputError(
+                    f"A condition on {condition.variable} chooses different cases for each model. "
+                    "Compare under conditions on images, objects or classes."
+                )
+            if not _also_under(other, condition, one):
+                raise InputError(
+                    f"The two models are not under the same condition on {condition.variable}. "
+                    "Compare them first, and then call `where` on the comparison."
+                )
+
+
+def _truth_difference(a: Dataset, b: Dataset) -> str | None:
+    if len(a.objects) != len(b.objects):
+        return f"one has {len(a.objects):,} labels and the other {len(b.objects):,}"
+    _, _, image_of_b = united(a.images.names, b.images.names)
+    _, _, class_of_b = united(a.classes.names, b.classes.names)
+    differs = (a.objects.image != image_of_b[b.objects.image]) | (
+        a.objects.label != class_of_b[b.objects.label]
+    )
+    differs |= a.objects.ignored != b.objects.ignored
+    if a.objects.box is not None and b.objects.box is not None and a.normalised == b.normalised:
+        differs |= (a.objects.box != b.objects.box).any(axis=1) | (a.objects.area != b.objects.area)
+    if differs.any():
+        first = int(differs.argmax())
+        return f"label {first + 1:,}, in {a.images.names[a.objects.image[first]]}, is not the same"
+    return None
+
+
+def _also_under(other: Distribution, condition: Condition, own: Distribution) -> bool:
+    alike = (each for each in other.conditions if each.variable == condition.variable)
+    return any(adapted(each, own) == adapted(condition, other) for each in alike)

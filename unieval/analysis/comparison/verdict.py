@@ -1,0 +1,100 @@
+"""Which model is better, in a sentence."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from unieval.analysis import wording
+from unieval.analysis.comparison.differences import Differences
+
+Names = tuple[str, str]
+Direction = Literal["better", "worse", "unclear"]
+
+_DECIDING = ("AP", "accuracy", "f1", "recall")  # the first that both models have
+_BY_CLASS = ("AP", "f1", "recall")
+_CLASSES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`direction` is the second model's, against the first. All texts are plain."""
+
+    direction: Direction
+    metric: str | None
+    headline: str
+    detail: str
+    better_classes: tuple[str, ...] = ()
+    worse_classes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.headline}. {self.detail}"
+
+
+def direction(metric: str, low: float, high: float) -> Direction:
+    """Clear only when the whole interval lies on one side of zero."""
+    if not (low > 0 or high < 0):
+        return "unclear"
+    return "better" if (low > 0) != (metric in wording.LOWER_IS_BETTER) else "worse"
+
+
+def class_metric(found: Differences) -> str:
+    has_values = (
+        name
+        for name in _BY_CLASS
+        if name in found.by_class and found.by_class[name]["difference"].notna().any()
+    )
+    return next(has_values, "f1")
+
+
+def signed(metric: str, difference: float) -> str:
+    """In points, but for the metrics that are no percentages."""
+    if np.isnan(difference):
+        return wording.NOT_APPLICABLE
+    value, digits = (difference, 3) if metric in wording.PLAIN_NUMBERS else (100 * difference, 1)
+    digits += bool(value) and not round(value, digits)  # a small change must not read as none
+    return f"{value:{'+' if value else ''}.{digits}f}".replace("-", "−")
+
+
+def interval(metric: str, low: float, high: float) -> str:
+    return wording.NOT_APPLICABLE if np.isnan(low) else f"{signed(metric, low)} to {signed(metric, high)}"
+
+
+def verdict(found: Differences, names: Names) -> Verdict:
+    comparable = found.overall.dropna(subset="difference")
+    metric = next((name for name in _DECIDING if name in comparable.index), None)
+    if metric is None:
+        return Verdict("unclear", None, "Nothing to compare", "No object meets these conditions.")
+    a, b, difference, low, high = comparable.loc[metric, ["a", "b", "difference", "low", "high"]]
+    way, title = direction(metric, low, high), wording.METRICS[metric][0]
+    headline = "No clear difference" if way == "unclear" else f"{names[1]} is {way} than {names[0]}"
+    if not comparable["difference"].any():
+        return Verdict(
+            way, metric, headline, f"Every metric is exactly the same. {title} is {wording.percent(a)}."
+        )
+
+    sureness = (
+        "too few images differ to tell" if np.isnan(low) else f"95% interval {interval(metric, low, high)}"
+    )
+    detail = (
+        f"{title} goes from {wording.percent(a)} to {wording.percent(b)}: "
+        f"{signed(metric, difference)} points ({sureness})."
+    )
+    classes = found.by_class[class_metric(found)]
+    clear = classes.loc[classes["clear"], "difference"].sort_values()
+    better, worse = tuple(clear.index[clear > 0][::-1]), tuple(clear.index[clear < 0])
+    return Verdict(way, metric, headline, f"{detail} {_by_class(better, worse)}", better, worse)
+
+
+def _by_class(better: tuple[str, ...], worse: tuple[str, ...]) -> str:
+    if not better and not worse:
+        return "No class differs clearly."
+    parts = [
+        f"{way} on {_listed(classes)}" for way, classes in (("better", better), ("worse", worse)) if classes
+    ]
+    ending = "" if better and worse else f", and {'worse' if better else 'better'} on no class"
+    return f"It is clearly {'; '.join(parts)}{ending}."
+
+
+def _listed(classes: tuple[str, ...]) -> str:
+    return ", ".join(classes) if len(classes) <= _CLASSES_NAMED else wording.counted(len(classes), "class")

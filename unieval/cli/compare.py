@@ -1,0 +1,127 @@
+"""`unieval compare`: is the second model better than the first, and where is it worse?"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unieval.cli.evaluate import GATE_FAILED
+from unieval.cli.options import json_option, reading_options
+from unieval.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from unieval.evaluation.comparison import Comparison
+
+_CLASSES_SHOWN, _SUBSETS_SHOWN = 20, 10
+
+
+@click.command()
+@click.argument("truth")
+@click.argument("predictions_a")
+@click.argument("predictions_b")
+@reading_options
+@json_option
+@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if B is clearly worse than A overall.")
+def compare(
+    truth: str,
+    predictions_a: str,
+    predictions_b: str,
+    as_json: bool,
+    fail_on_regression: bool,
+    **options: Any,
+) -> None:
+    """Compare model B with model A. Each has its own best threshold, unless --confidence sets both."""
+    from unieval.cli import terminal
+    from unieval.evaluation import comparison
+    from unieval.views.comparison import leading_regressions
+
+    paths = predictions_a, predictions_b
+    a, b = (terminal.load(truth, path, options) for path in paths)
+    if {a.task, b.task} == {"detection", "segmentation"}:
+        terminal.say("Note: Only one model has masks, so both are judged by their boxes.", stderr=True)
+        a, b = (
+            each if each.task == "detection" else terminal.load(truth, path, options | {"task": "detection"})
+            for each, path in zip((a, b), paths, strict=True)
+        )
+    stems = Path(predictions_a).stem, Path(predictions_b).stem
+    names = next((each for each in (stems, paths) if all(each) and each[0] != each[1]), ("A", "B"))
+    with terminal.progress_bar() as progress:
+        compared = comparison.compare(a, b, names=names, progress=progress)
+        verdict, rules = compared.verdict(), leading_regressions(compared.subsets())
+    rules = rules[rules["significant"]].drop(columns=["conditions", "folded_under", "significant"])
+
+    if as_json:
+        tables = {"metrics": compared.metrics(), "classes": compared.classes()}
+        terminal.print_json(
+            {
+                "task": a.task,
+                "models": {"a": names[0], "b": names[1]},
+                "confidence": {"a": a.confidence, "b": b.confidence},
+                "verdict": asdict(verdict),
+                "class_metric": tables["classes"].attrs["metric"],
+                **{
+                    name: dict(zip(each.index, terminal.records(each), strict=True))
+                    for name, each in tables.items()
+                },
+                "changes": compared.changes(),
+                "subsets": terminal.records(rules),
+                "notes": list(dict.fromkeys(a.notes + b.notes)),
+            }
+        )
+    else:
+        terminal.say(str(verdict))
+        _print_tables(compared, rules)
+
+    if fail_on_regression and verdict.metric is None:
+        raise InputError("--fail-on-regression has nothing to judge by: the ground truth has no objects.")
+    if fail_on_regression and verdict.direction == "worse":
+        terminal.say(f"Failed: {verdict.headline}.", stderr=True)
+        raise SystemExit(GATE_FAILED)
+
+
+def _print_tables(compared: "Comparison", rules: "pd.DataFrame") -> None:
+    from unieval.analysis import wording
+    from unieval.analysis.comparison.verdict import direction, interval, signed
+    from unieval.cli import terminal
+    from unieval.views.comparison import worst_first
+
+    def cells(name: str, metric: str, row: dict[Any, Any]) -> list[str]:
+        way = direction(metric, row["low"], row["high"]) if row.get("clear", True) else "unclear"
+        values = (wording.metric_value(metric, row[side]) for side in "ab")
+        change = signed(metric, row["difference"]), interval(metric, row["low"], row["high"])
+        return [name, *values, *change, "" if way == "unclear" else way]
+
+    if compared.a.confidence or compared.b.confidence:
+        thresholds = (
+            f"{each.confidence:g} for {name}"
+            for each, name in zip((compared.a, compared.b), compared.names, strict=True)
+        )
+        terminal.say(f"Confidence needed: {', '.join(thresholds)}.")
+    headers = [*compared.names, "Change", "95% interval", "Clearly"]
+    metrics = compared.metrics().to_dict("index")
+    terminal.print_table(
+        ["Metric", *headers], (cells(str(name), str(name), row) for name, row in metrics.items())
+    )
+
+    classes = compared.classes()
+    metric, ordered = classes.attrs["metric"], worst_first(classes)
+    shown = ordered.head(_CLASSES_SHOWN).to_dict("index")
+    title = f"{wording.METRICS[metric][0]} by class"
+    terminal.print_table([title, *headers], (cells(str(name), metric, row) for name, row in shown.items()))
+    if len(ordered) > len(shown):
+        terminal.say(f"These are {len(shown)} of {len(ordered):,} classes; --json has them all.")
+
+    items = f"{wording.item_noun(compared.a.task).capitalize()}s"
+    changes = compared.changes().items()
+    terminal.print_table([items, "Count"], ([change.capitalize(), f"{count:,}"] for change, count in changes))
+    if len(rules):
+        terminal.print_table(
+            ["Clearly worse on", items, "Broken", "Fixed"],
+            (
+                [rule["rule"], *(f"{rule[count]:,}" for count in ("objects", "broken", "fixed"))]
+                for rule in rules.head(_SUBSETS_SHOWN).to_dict("records")
+            ),
+        )

@@ -1,0 +1,141 @@
+"""The Compare page's choices: which two models, at which thresholds, and what is being looked at."""
+
+from functools import partial
+from typing import Annotated, Literal
+
+import msgspec
+import streamlit as st
+
+from unieval.analysis.comparison.truth import is_shared
+from unieval.analysis.wording import describe_all
+from unieval.dashboard import state, widgets
+from unieval.dashboard.attributes import with_visitor_variables
+from unieval.dashboard.session import Session
+from unieval.evaluation import Evaluation
+from unieval.evaluation.comparison import Comparison, compare, under
+from unieval.model.conditions import Conditions
+from unieval.model.dataset import Task
+
+Section = Literal["scores", "pictures", "curves", "matrix", "subsets"]
+Change = Literal["fixed", "broken", "right in both", "wrong in both"]
+
+
+class CompareOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    other: str | None = None  # the new model; the baseline is the view's own
+    tied: bool = False  # both at the baseline's threshold
+    section: Section = "scores"
+    change: Change = "broken"
+    within: Annotated[Conditions, msgspec.Meta(max_length=8)] = ()  # a class, a cell or a subset
+
+
+def new_model(session: Session) -> str:
+    models, other = session.run.models, state.options(CompareOptions).other
+    return (
+        other
+        if other is not None and other in models
+        else models[(models.index(session.model) + 1) % len(models)]
+    )
+
+
+def shared_conditions(session: Session) -> Conditions:
+    return tuple(each for each in session.focused.conditions if is_shared(each, session.whole.variables))
+
+
+def evaluated(session: Session, model: str, task: Task) -> Evaluation:
+    """A model by `task` if it can be, at its threshold and under the conditions that suit every model."""
+    if model == session.model:
+        confidence = session.whole.chosen_confidence
+    elif _is_tied(session):
+        confidence = session.whole.confidence
+    else:
+        confidence = session.run.start.confidence
+    whole = with_visitor_variables(session.other(model, task, confidence))
+    return under(whole, shared_conditions(session))
+
+
+def _is_tied(session: Session) -> bool:
+    return state.options(CompareOptions).tied and session.whole.dataset.predictions.score is not None
+
+
+def current(session: Session) -> Comparison:
+    names = session.model, new_model(session)
+    b = evaluated(session, names[1], session.whole.task)
+    return compare(evaluated(session, names[0], b.task), b, names=names)
+
+
+def choose_models(session: Session) -> None:
+    models, other = session.run.models, new_model(session)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        select = partial(widgets.bound, st.selectbox, label_visibility="collapsed", width=230)
+        st.markdown("Baseline", width="content")
+        select(
+            "Baseline",
+            models,
+            key="baseline",
+            value=session.model,
+            on_change=partial(_set_baseline, session.model, other),
+        )
+        st.button(
+            "Swap",
+            icon=":material/swap_horiz:",
+            type="tertiary",
+            on_click=partial(_set_baseline, session.model, other, other),
+        )
+        st.markdown("New model", width="content")
+        select(
+            "New model",
+            models,
+            key="new-model",
+            value=other,
+            on_change=partial(set_new_model, session.model, other),
+        )
+        if session.whole.dataset.predictions.score is not None:
+            st.space("stretch")
+            widgets.option(
+                st.toggle,
+                "Same threshold",
+                of=CompareOptions,
+                field="tied",
+                help="The sidebar sets the baseline's confidence threshold. "
+                "The new model has its own default, unless you tie it to that one.",
+            )
+
+
+def _set_baseline(baseline: str, other: str, chosen: str) -> None:
+    """Choosing the model that is on the other side swaps the two."""
+    if not state.options(CompareOptions).tied:
+        state.update(confidence=None)
+    state.update(model=chosen)
+    state.set_options(CompareOptions, other=baseline if chosen == other else other)
+
+
+def set_new_model(baseline: str, other: str, chosen: str) -> None:
+    if chosen == baseline:
+        _set_baseline(baseline, other, other)
+    else:
+        state.set_options(CompareOptions, other=chosen)
+
+
+def caveats(session: Session, compared: Comparison) -> None:
+    said = []
+    if compared.a.task != session.whole.task:
+        said.append(f"{compared.names[1]} has no masks, so both models are judged by their boxes.")
+    for name, each in zip(compared.names, (compared.a, compared.b), strict=True):
+        if each.dataset.predictions.score is None and each.task != "classification":
+            said.append(f"{name} has no scores, so it has no AP.")
+    if skipped := [each for each in session.focused.conditions if each not in shared_conditions(session)]:
+        words = describe_all(skipped, session.whole.variables)
+        said.append(f"Not applied here, since it would choose different cases for each model: {words}.")
+    if said:
+        widgets.message(" ".join(dict.fromkeys(said)), "info")
+
+
+def invite_second_model() -> None:
+    with widgets.card("This run has one model"):
+        st.markdown(
+            "Add a second model's predictions for the same ground truth, and this page tells you whether "
+            "it is really better, where it got worse, and which objects it fixes or breaks."
+        )
+        st.button("Add predictions", type="primary", on_click=partial(state.go_to, "data"))
+        st.caption("Or from a terminal:")
+        st.code("unieval serve TRUTH PREDICTIONS_A PREDICTIONS_B", language=None)

@@ -1,0 +1,206 @@
+"""What the Compare page shows of two models."""
+
+import zlib
+from functools import partial
+from typing import Any
+
+import msgspec
+import pandas as pd
+import streamlit as st
+
+from unieval.analysis import wording
+from unieval.analysis.comparison.verdict import Names, Verdict
+from unieval.analysis.curves import ALL_CLASSES, Line, precision_recall
+from unieval.analysis.metrics import Metrics
+from unieval.dashboard import compare, component, grid, matrix, state, widgets
+from unieval.dashboard.attributes import ready_attributes
+from unieval.dashboard.caches import analysis
+from unieval.dashboard.compare import CompareOptions, Section
+from unieval.dashboard.session import Session
+from unieval.evaluation import Evaluation
+from unieval.evaluation.comparison import Comparison, under
+from unieval.model.conditions import Conditions
+from unieval.model.errors import InputError
+from unieval.views import charts
+from unieval.views import comparison as views
+
+SECTIONS: dict[Section, str] = {
+    "scores": "Scores",
+    "pictures": "Pictures",
+    "curves": "Curves",
+    "matrix": "Matrix",
+    "subsets": "Where it is worse",
+}
+_STYLES = ("table", "comparison")
+
+
+@analysis("Working out how sure each difference is")
+def _results(a: Evaluation, b: Evaluation, names: Names) -> tuple[Verdict, pd.DataFrame, pd.DataFrame]:
+    compared = Comparison(a, b, names)
+    return compared.verdict(), compared.metrics(), compared.classes()
+
+
+@analysis("Scoring")
+def _metrics(evaluation: Evaluation) -> Metrics:
+    return evaluation.metrics()
+
+
+@analysis("Drawing the curves")
+def _curve_and_costs(evaluation: Evaluation) -> tuple[Line | None, Metrics]:
+    return precision_recall(evaluation.distribution).get(ALL_CLASSES), evaluation.error_costs()
+
+
+@analysis("Finding subsets")
+def _regressions(a: Evaluation, b: Evaluation, attributes: tuple[str, ...]) -> pd.DataFrame:
+    return Comparison(a, b).subsets(attributes=attributes)
+
+
+def headline(compared: Comparison) -> None:
+    """The verdict, and the four changes, each of which opens its pictures."""
+    options = state.options(CompareOptions)
+    verdict, _, _ = _results(compared.a, compared.b, compared.names)
+    shows_pictures = options.section == "pictures"
+    counts = compared.changes(_within(compared) if shows_pictures else ())
+    tiles = views.change_tiles(counts, compared.a.task, options.change if shows_pictures else None)
+    markup = f'<div class="comparison">{views.banner(verdict)}{tiles}</div>'
+    component.show(markup, *_STYLES, key="verdict", on_event=_show_change)
+
+
+def choose_section() -> Section:
+    widgets.bound(
+        st.segmented_control,
+        "Show",
+        SECTIONS,
+        key="section",
+        value=state.options(CompareOptions).section,
+        on_change=lambda section: state.set_options(CompareOptions, section=section, within=()),
+        format_func=SECTIONS.get,
+        required=True,
+        label_visibility="collapsed",
+    )
+    return state.options(CompareOptions).section
+
+
+def _show_change(change: str) -> None:
+    state.set_options(CompareOptions, section="pictures", change=change)
+
+
+def _show_within(compared: Comparison, conditions: Any) -> None:
+    """Open the pictures of a class, cell or subset: what broke there, or else what it has."""
+    within = msgspec.convert(conditions, Conditions)
+    counts = compared.changes(within)
+    change = next((each for each in ("broken", "fixed", "wrong in both") if counts[each]), "right in both")
+    state.set_options(CompareOptions, section="pictures", change=change, within=within)
+
+
+def _within(compared: Comparison) -> Conditions:
+    within = state.options(CompareOptions).within
+    try:
+        compared.changes(within)
+    except InputError:
+        state.notify("Part of this link does not apply to these models, so it is left out.")
+        state.set_options(CompareOptions, within=())
+        return ()
+    return within
+
+
+def metrics(compared: Comparison) -> None:
+    _, table, _ = _results(compared.a, compared.b, compared.names)
+    with widgets.card("Metrics", "A coloured change is clear: its whole interval lies on one side of zero."):
+        component.show(views.metric_table(table, compared.names), *_STYLES, key="metric-changes")
+
+
+def classes(compared: Comparison) -> None:
+    _, _, table = _results(compared.a, compared.b, compared.names)
+    help = (
+        "Among many classes some differ by chance, so a clear change needs more than an interval that misses "
+        "zero. Click a class to see what changed."
+    )
+    with widgets.card(f"{wording.METRICS[table.attrs['metric']][0]} by class", help):
+        markup = views.class_table(table, compared.names)
+        component.show(markup, *_STYLES, key="class-changes", on_event=partial(_show_within, compared))
+
+
+def leaderboard(session: Session, compared: Comparison) -> None:
+    scores, thresholds, left_out = {}, {}, []
+    for model in session.run.models:
+        try:
+            each = compare.evaluated(session, model, compared.a.task)
+        except InputError as error:
+            left_out.append(f"{model} is left out. {error}")
+            continue
+        if each.task != compared.a.task:
+            left_out.append(f"{model} has no masks: judge by boxes to see it here.")
+            continue
+        scores[model] = _metrics(each)
+        thresholds[model] = None if each.dataset.predictions.score is None else each.confidence
+    with widgets.card(
+        "Leaderboard", "Every model of this run, best first. Click one to compare it with the baseline."
+    ):
+        on_event = partial(compare.set_new_model, *compared.names)
+        component.show(views.leaderboard(scores, thresholds), *_STYLES, key="leaderboard", on_event=on_event)
+        for reason in left_out:
+            st.caption(widgets.literal(reason))
+
+
+def pictures(compared: Comparison) -> None:
+    within, change = _within(compared), state.options(CompareOptions).change
+    if within:
+        words = widgets.literal(wording.describe_all(within, compared.b.variables))
+        clear = partial(state.set_options, CompareOptions, within=())
+        st.button(
+            f"Only {words}", icon=":material/close:", on_click=clear, key="within", help="Show all again"
+        )
+    # The grid keeps its zoom by this key, and must start afresh on other objects.
+    key = f"changes-{zlib.crc32(msgspec.json.encode([compared.names, compared.a.confidence, within]))}"
+    names = compared.names[1], compared.names[0]
+    if within and not any(compared.changes(within).values()):
+        for column, name, each in zip(st.columns(2), compared.names, (compared.a, compared.b), strict=True):
+            with column:
+                st.caption(f"Extra predictions of {widgets.literal(name)}")
+                grid.panel(under(each, within), key=f"{key}-{each is compared.b}", columns=6, rows=4)
+    else:
+        shown = compared.objects(change, within)
+        grid.panel(shown, key=key, columns=11, rows=4, rival=compared.a, names=names)
+
+
+def curves(compared: Comparison) -> None:
+    found = {
+        name: _curve_and_costs(each)
+        for name, each in zip(compared.names, (compared.a, compared.b), strict=True)
+    }
+    lines = {name: line for name, (line, _) in found.items() if line}
+    costs = {
+        name: costs for name, (_, costs) in found.items() if any(cost is not None for cost in costs.values())
+    }
+    if not lines:
+        st.caption(
+            "Curves need scores (in classification, for every class), and filters on whole images only."
+        )
+        return
+    columns = st.columns(2 if costs else 1)
+    with columns[0], widgets.card(*charts.TITLES["precision_recall"]):
+        widgets.chart(charts.precision_recall(lines), "compared-curves")
+    if costs:
+        ap = wording.ap_title(compared.a.settings.iou)
+        with (
+            columns[1],
+            widgets.card("What each error costs", f"What {ap} would gain if that error alone were fixed."),
+        ):
+            widgets.chart(charts.error_costs(costs, ap), "compared-costs")
+
+
+def matrix_difference(compared: Comparison) -> None:
+    def show(*in_each: Conditions) -> None:
+        # They differ only where one model lacks a class, and so has nothing in that place.
+        _show_within(compared, max(in_each[::-1], key=lambda each: sum(compared.changes(each).values())))
+
+    baseline, new = map(widgets.literal, compared.names)
+    st.caption(f"The counts of {new} minus those of {baseline}. Click a cell to see its pictures.")
+    matrix.difference(compared.a, compared.b, show)
+
+
+def regressions(compared: Comparison) -> None:
+    rules = _regressions(compared.a, compared.b, ready_attributes(compared.a))
+    markup = views.regression_table(rules, compared.names, compared.a.task)
+    component.show(markup, *_STYLES, key="regressions", on_event=partial(_show_within, compared))

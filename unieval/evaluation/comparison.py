@@ -1,0 +1,140 @@
+"""`compare`, and the `Comparison` that it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis.columns import Column
+from unieval.analysis.comparison.changes import CHANGES, change_codes, chosen_objects
+from unieval.analysis.comparison.differences import Differences, differences
+from unieval.analysis.comparison.truth import adapted, check_comparable, united
+from unieval.analysis.comparison.verdict import Names, Verdict, class_metric, verdict
+from unieval.analysis.context import free_name
+from unieval.analysis.variables import Variable
+from unieval.evaluation.attributes import subset_attributes
+from unieval.evaluation.core import Evaluation
+from unieval.model.conditions import Condition, Conditions, from_keywords, one_of
+from unieval.model.errors import InputError
+from unieval.model.progress import Progress, silent
+
+_COLUMNS = ["a", "b", "difference", "low", "high"]
+
+
+def compare(
+    a: Evaluation, b: Evaluation, *, names: Names = ("A", "B"), progress: Progress = silent
+) -> "Comparison":
+    """How model `b` differs from model `a`, on the same truth and each at its own confidence threshold."""
+    if not isinstance(a, Evaluation) or not isinstance(b, Evaluation):
+        raise InputError("compare takes two results of unieval.evaluate.")
+    check_comparable(a.distribution, b.distribution)
+    return Comparison(a, b, names, progress)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Every difference is b − a."""
+
+    a: Evaluation
+    b: Evaluation
+    names: Names = ("A", "B")
+    progress: Progress = silent
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.names[1]} against {self.names[0]}, {self.a.task}>"
+
+    def where(self, /, *conditions: Condition, **wanted: Any) -> "Comparison":
+        """Both models under more conditions on images, objects or classes."""
+        conditions += from_keywords(wanted)
+        for condition in conditions:
+            if all(adapted(condition, each.distribution).values == () for each in (self.a, self.b)):
+                self.a.where(condition)  # refuses a value that neither model has
+        a, b = (under(each, conditions) for each in (self.a, self.b))
+        return compare(a, b, names=self.names, progress=self.progress)
+
+    @cached_property
+    def differences(self) -> Differences:
+        return differences(self.a.distribution, self.b.distribution, self.progress)
+
+    def metrics(self) -> pd.DataFrame:
+        """By metric: a, b, difference, and the low and high ends of its 95% interval."""
+        return self.differences.overall[_COLUMNS]
+
+    def classes(self, metric: str | None = None) -> pd.DataFrame:
+        """The same by class, for AP or else F1 (`attrs["metric"]` says which), with the objects that changed.
+
+        `clear` allows for the number of classes, so it is stricter than the interval.
+        """
+        metric = metric or class_metric(self.differences)
+        if metric not in self.differences.by_class:
+            known = ", ".join(self.differences.by_class)
+            raise InputError(f"These models' classes cannot be compared by {metric!r}. Choose from {known}.")
+        names, _, _ = united(self.a.dataset.classes.names, self.b.dataset.classes.names)
+        codes, label = self._codes(), self.a.dataset.objects.label
+        counts = {"objects": codes >= 0, "fixed": codes == 0, "broken": codes == 1}
+        frame = self.differences.by_class[metric][[*_COLUMNS, "clear"]].assign(
+            **{name: np.bincount(label[flags], minlength=len(names)) for name, flags in counts.items()}
+        )
+        frame.attrs["metric"] = metric
+        return frame
+
+    def verdict(self) -> Verdict:
+        """Whether b is "better", "worse" or "unclear" (its `direction`). Printed, it is a sentence."""
+        return verdict(self.differences, self.names)
+
+    def changes(self, within: Conditions = ()) -> dict[str, int]:
+        """How many objects are "fixed", "broken", "right in both" and "wrong in both"."""
+        counts = np.bincount(self._codes(within) + 1, minlength=len(CHANGES) + 1)[1:]
+        return dict(zip(CHANGES, counts.tolist(), strict=True))
+
+    def objects(self, change: str, within: Conditions = ()) -> Evaluation:
+        """b's results on the objects with one of those changes: one pair for each."""
+        variable = Variable(
+            free_name("change", self.b.variables),
+            "Change",
+            "object",
+            "What became of the object from the first model to the second.",
+            discrete=True,
+            load=partial(Column, self._codes(within), CHANGES),
+        )
+        described = self.b.with_variables([variable], ("change", self.a.key, within))
+        return described.where(one_of(variable.name, change), one_of("leading", True))
+
+    def _codes(self, within: Conditions = ()) -> np.ndarray:
+        """An object is `within` conditions that its pair meets in either model."""
+        among = np.zeros(len(self.a.dataset.objects), bool)
+        for each in (self.a, self.b):
+            among |= chosen_objects(under(each, within).distribution)
+        return change_codes(self.a.distribution, self.b.distribution, among)
+
+    def subsets(self, *, attributes: Sequence[str] | None = None, **settings: Any) -> pd.DataFrame:
+        """Rules by how many more objects b breaks than it fixes. `settings` are as for weak subsets."""
+        from unieval.analysis.subsets.regressions import regressions
+        from unieval.analysis.subsets.settings import SubsetSettings
+
+        chosen = SubsetSettings(**settings)
+        if attributes is None:
+            attributes = subset_attributes(self.a.variables, progress=self.progress)
+        named = [attributes] if isinstance(attributes, str) else attributes
+        return regressions(self.a.distribution, self.b.distribution, named, chosen)
+
+    def to_html(self) -> str:
+        """The verdict, changes, metrics and classes, for a page with the "table" and "comparison" styles."""
+        from unieval.views import comparison as views
+
+        return views.summary(
+            self.verdict(), self.changes(), self.metrics(), self.classes(), self.names, self.a.task
+        )
+
+    def _repr_html_(self) -> str:
+        from unieval.views.markup import standalone
+
+        return standalone(self.to_html(), "table", "comparison")
+
+
+def under(evaluation: Evaluation, conditions: Conditions) -> Evaluation:
+    """Like `where`, but a class that only another model has is no error."""
+    return evaluation.where(*(adapted(each, evaluation.distribution) for each in conditions))

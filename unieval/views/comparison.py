@@ -1,0 +1,220 @@
+"""Two models side by side: the verdict, what changed, and differences with their intervals."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unieval.analysis import wording
+from unieval.analysis.comparison.verdict import Direction, Names, Verdict, direction, interval, signed
+from unieval.analysis.metrics import Metrics
+from unieval.analysis.wording import METRICS, metric_value, percent
+from unieval.model.conditions import one_of
+from unieval.model.dataset import Task
+from unieval.views.markup import escape, event, tip
+from unieval.views.palette import GREEN, GREY, VERMILION
+from unieval.views.table import Header, Row, bar, table, text
+
+MOST_ROWS = 100
+_COLOURS = {"better": GREEN, "worse": VERMILION, "unclear": GREY}
+_SIGNS = {"better": "▲", "worse": "▼", "unclear": "≈"}
+_MEANINGS = {"better": "Clearly better", "worse": "Clearly worse", "unclear": "No clear difference"}
+_CHANGES = {
+    "fixed": (GREEN, "wrong before, right now"),
+    "broken": (VERMILION, "right before, wrong now"),
+    "right in both": (GREY, "neither model fails on these"),
+    "wrong in both": (GREY, "hard, or labelled wrongly"),
+}
+_FIRST = ("AP", "AP50", "AP75", "VOC_AP", "accuracy", "macro_f1", "recall", "precision", "f1")
+_RANKED = (
+    "AP",
+    "AP50",
+    "VOC_AP",
+    "accuracy",
+    "macro_f1",
+    "top5_accuracy",
+    "roc_auc",
+    "f1",
+    "recall",
+    "precision",
+)
+_CHANGE = Header("Change", "In points: the second model's percentage minus the first's.")
+_INTERVAL = Header(
+    "95% interval", "Where the change would lie on other images like these. The line marks no change."
+)
+
+
+def banner(verdict: Verdict) -> str:
+    way = verdict.direction
+    return (
+        f'<div class="verdict" data-direction="{way}" style="--tone:{_COLOURS[way]}">'
+        f'<h3><span aria-hidden="true">{_SIGNS[way]}</span> {escape(verdict.headline)}</h3>'
+        f"<p>{escape(verdict.detail)}</p></div>"
+    )
+
+
+def change_tiles(counts: Mapping[str, int], task: Task, chosen: str | None = None, sends: bool = True) -> str:
+    """A tile sends its change."""
+    tiles = []
+    for change, count in counts.items():
+        colour, gloss = _CHANGES[change]
+        noun = wording.counted(count, wording.item_noun(task)).partition(" ")[2]
+        acts = f'{event(change)} aria-pressed="{str(change == chosen).lower()}"' if sends else ""
+        tiles.append(
+            f'<div class="change-tile" data-change="{change}" style="--tone:{colour}" {acts}>'
+            f'<span><b>{count:,}</b> {noun} {change}</span><span class="muted">{gloss}</span></div>'
+        )
+    return f'<div class="change-tiles">{"".join(tiles)}</div>'
+
+
+def _name_headers(names: Names) -> list[Header]:
+    return [Header(name, name) for name in names]
+
+
+def _change_cells(metric: str, row: Mapping[Any, Any], way: Direction, reach: float) -> list[str]:
+    """Both values, the change, and its interval drawn on a scale from −`reach` to `reach`."""
+    cells = [metric_value(metric, row["a"]), metric_value(metric, row["b"])]
+    if np.isnan(row["difference"]):
+        return [*cells, wording.NOT_APPLICABLE, ""]
+    ends = np.nan_to_num([row["low"], row["difference"], row["high"]], nan=row["difference"])
+    low, middle, high = np.clip(0.5 + ends / (2 * reach), 0, 1)
+    words = f"{_MEANINGS[way]}. 95% interval: {interval(metric, row['low'], row['high'])}"
+    tone, sign = f"--tone:{_COLOURS[way]}", "" if way == "unclear" else _SIGNS[way]
+    return [
+        *cells,
+        f'<span class="change {way}" style="{tone}">{signed(metric, row["difference"])}<i>{sign}</i></span>',
+        f'<span class="interval" role="img" aria-label="{words}" {tip(words)} '
+        f'style="{tone};--low:{low:.1%};--middle:{middle:.1%};--high:{high:.1%}"><i></i><b></b></span>',
+    ]
+
+
+def _reach(frame: pd.DataFrame) -> float:
+    """The scale's end. A few very wide intervals run off it, rather than squash the others."""
+    ends = frame[["low", "high"]].abs().max(axis=1).quantile(0.85)
+    return float(np.nanmax([ends, frame["difference"].abs().max(), 1e-3])) * 1.05
+
+
+def _differences(headers: Sequence[Header], rows: Sequence[Row], of: int) -> str:
+    more = f'<p class="muted">The first {len(rows):,} of {of:,}.</p>' if of > len(rows) else ""
+    return f'<div class="differences">{table(headers, rows)}{more}</div>'
+
+
+def metric_table(metrics: pd.DataFrame, names: Names) -> str:
+    """The metrics that at least one model has, the usual ones first."""
+    order = dict.fromkeys([*(name for name in _FIRST if name in metrics.index), *metrics.index])
+    shown = metrics.loc[list(order)].dropna(subset=["a", "b"], how="all")
+    reach = _reach(shown.drop(index="log_loss", errors="ignore"))
+    rows = []
+    for name, row in zip(shown.index, shown.to_dict("records"), strict=True):
+        title, help = METRICS[name]
+        cells = _change_cells(name, row, direction(name, row["low"], row["high"]), reach)
+        rows.append(Row([f"<span {tip(help)}>{escape(title)}</span>", *cells]))
+    return _differences([Header("Metric"), *_name_headers(names), _CHANGE, _INTERVAL], rows, len(rows))
+
+
+def worst_first(classes: pd.DataFrame) -> pd.DataFrame:
+    """The classes that can be compared: clear losses, clear gains, then the rest, each from the lowest."""
+    return classes.dropna(subset="difference").sort_values(["clear", "difference"], ascending=[False, True])
+
+
+def class_table(classes: pd.DataFrame, names: Names, sends: bool = True) -> str:
+    """From `Comparison.classes`. A row sends the conditions that choose its objects."""
+    ordered = worst_first(classes)
+    shown, rows = ordered.head(MOST_ROWS), []
+    reach = _reach(shown)
+    for name, row in zip(shown.index, shown.to_dict("records"), strict=True):
+        way: Direction = "unclear" if not row["clear"] else "better" if row["difference"] > 0 else "worse"
+        cells = [text(name), *_change_cells(classes.attrs["metric"], row, way, reach)]
+        counts = f"{name}: {row['fixed']:,} fixed and {row['broken']:,} broken, of {row['objects']:,}"
+        rows.append(Row(cells, [one_of("true_class", name)] if sends else None, counts))
+    return _differences([Header("Class"), *_name_headers(names), _CHANGE, _INTERVAL], rows, len(ordered))
+
+
+def leading_regressions(rules: pd.DataFrame) -> pd.DataFrame:
+    """The rules of `Comparison.subsets` that lose objects, and that no better rule explains."""
+    return rules[rules["folded_under"].isna() & (rules["broken"] > rules["fixed"])]
+
+
+def regression_table(rules: pd.DataFrame, names: Names, task: Task, sends: bool = True) -> str:
+    """From `Comparison.subsets`. A row sends its conditions."""
+    losing, noun = leading_regressions(rules), wording.item_noun(task)
+    if losing.empty:
+        return (
+            f'<div class="empty">In no subset does {escape(names[1])} break more {noun}s than it fixes.</div>'
+        )
+    shown = losing.head(MOST_ROWS // 4)
+    most = (shown["broken"] - shown["fixed"]).max()
+    headers = [
+        Header("Subset"),
+        Header(f"{noun.capitalize()}s"),
+        *(Header(name, f"The share of these {noun}s that {name} gets right.") for name in names),
+        Header("Lost", "Broken minus fixed."),
+        Header(
+            "Evidence", "Among many subsets some lose by chance. A clear loss is larger than chance allows."
+        ),
+    ]
+    rows = []
+    for rule in shown.to_dict("records"):
+        lost, is_clear = rule["broken"] - rule["fixed"], rule["significant"]
+        cells = [
+            f'<span class="rule">{escape(rule["rule"])}</span>',
+            f"{rule['objects']:,}",
+            percent(rule["recall_a"]),
+            percent(rule["recall_b"]),
+            bar(f"{lost:,}", lost / most, VERMILION if is_clear else GREY),
+            "<b>Clear loss</b>" if is_clear else '<span class="muted">Could be chance</span>',
+        ]
+        rows.append(
+            Row(
+                cells,
+                rule["conditions"] if sends else None,
+                f"{rule['broken']:,} broken, {rule['fixed']:,} fixed",
+            )
+        )
+    return f'<div class="regressions">{_differences(headers, rows, len(losing))}</div>'
+
+
+def leaderboard(
+    models: Mapping[str, Metrics], thresholds: Mapping[str, float | None], sends: bool = True
+) -> str:
+    """Ranked by the first metric that every model has. A row sends its model's name."""
+    frame = pd.DataFrame.from_dict(dict(models), orient="index", dtype=float)
+    frame = frame[[name for name in _RANKED if name in frame]].dropna(axis="columns", how="all")
+    if ranked_by := [name for name in frame if frame[name].notna().all()][:1]:
+        frame = frame[list(dict.fromkeys([*ranked_by, *frame]))].sort_values(
+            ranked_by, ascending=False, kind="stable"
+        )
+    headers = [Header("Model"), *(Header(*METRICS[name]) for name in frame.columns)]
+    has_thresholds = any(thresholds.values())
+    headers += [
+        Header("Threshold", "The confidence that a prediction needs. AP does not depend on it.")
+    ] * has_thresholds
+    rows = []
+    for model, values in zip(frame.index, frame.to_dict("records"), strict=True):
+        cells = [
+            bar(percent(value), value, "var(--accent)" if value == frame[name].max() else GREY)
+            for name, value in values.items()
+        ]
+        cells += [
+            wording.NOT_APPLICABLE if thresholds[model] is None else f"{thresholds[model]:g}"
+        ] * has_thresholds
+        rows.append(Row([text(model), *cells], model if sends else None))
+    return f'<div class="leaderboard">{table(headers, rows)}</div>'
+
+
+def summary(
+    verdict: Verdict,
+    changes: Mapping[str, int],
+    metrics: pd.DataFrame,
+    classes: pd.DataFrame,
+    names: Names,
+    task: Task,
+) -> str:
+    """All of it on one page, with nothing to click."""
+    by_class = f"{METRICS[classes.attrs['metric']][0]} by class"
+    return (
+        f'<div class="comparison">{banner(verdict)}{change_tiles(changes, task, sends=False)}'
+        f'<div class="comparison-tables"><div><h4>Metrics</h4>{metric_table(metrics, names)}</div>'
+        f"<div><h4>{by_class}</h4>{class_table(classes, names, sends=False)}</div></div></div>"
+    )
