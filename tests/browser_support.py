@@ -30,7 +30,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(home, *arguments):
+def serve(home, *arguments, folder=ROOT):
     """`unieval serve` on a free loopback port."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -47,7 +47,7 @@ def serve(home, *arguments):
     ]
     environment = os.environ | {"UNIEVAL_HOME": str(home)}
     environment.pop("UNIEVAL_TOKEN", None)
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 600
             while not _answers(f"{url}/_stcore/health"):

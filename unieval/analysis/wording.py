@@ -155,5 +155,20 @@ def describe(condition: Condition, variables: Variables) -> str:
     return f"{variables.named(condition.variable).title}{colon} {describe_value(condition, variables)}"
 
 
+def clause(condition: Condition, variables: Variables) -> str:
+    """A condition inside a sentence: "the scene is dark", "the size is at most 0.4% of the image"."""
+    variable = variables.named(condition.variable)
+    title = variable.title
+    if not variable.is_metadata and title[1:2].islower():
+        title = title[0].lower() + title[1:]
+    if not variable.is_metadata and condition.values in ((True,), (False,)) and variable.side != "image":
+        return f"it is {'' if condition.values[0] else 'not '}{title.removeprefix('true ').removeprefix('predicted ')}"
+    value = describe_value(condition, variables)
+    if condition.values is None:
+        value = value.replace("≥", "at least").replace("≤", "at most")
+    of_image = " of the image" if variable.unit == "share" and variable.side != "image" else ""
+    return f"the {title} is {value}{of_image}"
+
+
 def describe_all(conditions: Iterable[Condition], variables: Variables) -> str:
     return " · ".join(describe(condition, variables) for condition in conditions)

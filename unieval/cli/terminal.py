@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -52,6 +53,26 @@ def load(truth: str, predictions: str | None, options: dict[str, Any]) -> Evalua
     for note in evaluation.notes:
         say(f"Note: {note}", stderr=True)
     return evaluation
+
+
+def load_models(truth: str, paths: Sequence[str], options: dict[str, Any]) -> dict[str, Evaluation]:
+    """Several models by name, all judged by the same task."""
+    if not paths:
+        return {Path(truth).stem: load(truth, None, options)}
+    models = [load(truth, path, options) for path in paths]
+    if {model.task for model in models} == {"detection", "segmentation"}:
+        say("Note: Not every model has masks, so all are judged by their boxes.", stderr=True)
+        models = [
+            model if model.task == "detection" else load(truth, path, options | {"task": "detection"})
+            for model, path in zip(models, paths, strict=True)
+        ]
+    namings = (
+        [Path(path).stem for path in paths],
+        paths,
+        [f"{path} ({at + 1})" for at, path in enumerate(paths)],
+    )
+    names = next(names for names in namings if all(names) and len(set(names)) == len(paths))
+    return dict(zip(names, models, strict=True))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

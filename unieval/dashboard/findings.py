@@ -1,2 +1,21 @@
-def draw(evaluation):
-    pass
+"""The Overview's findings."""
+
+from unieval.analysis.findings import findings
+from unieval.dashboard import component, widgets
+from unieval.dashboard.attributes import ready_attributes
+from unieval.dashboard.caches import analysis
+from unieval.dashboard.overview import costs_of
+from unieval.dashboard.subsets import mined
+from unieval.evaluation import Evaluation
+from unieval.views.findings import STYLES, cards
+
+
+def draw(evaluation: Evaluation) -> None:
+    markup = _cards(evaluation, ready_attributes(evaluation))
+    component.show(markup, *STYLES, key="findings", on_event=widgets.open_objects)
+
+
+@analysis("Looking for what stands out")
+def _cards(evaluation: Evaluation, attributes: tuple[str, ...]) -> str:
+    found = findings(evaluation.distribution, mined(evaluation, attributes), costs_of(evaluation))
+    return cards(evaluation.distribution, found, clickable=True)

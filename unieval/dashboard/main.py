@@ -7,6 +7,7 @@ import streamlit as st
 
 from unieval.dashboard import session, sidebar, state, toolbar, widgets
 from unieval.dashboard.hosting import SITE
+from unieval.imaging.layout import warm_up
 from unieval.model.errors import InputError
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -47,6 +48,7 @@ def main() -> None:
     finally:
         session.forget()
     state.write_url()
+    warm_up()
 
 
 def _frame(name: str, page: st.Page) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from unieval.dashboard import component, state
+from unieval.dashboard import component, share, state
 from unieval.dashboard.session import Session
 from unieval.views.chips import chips, heading
 
@@ -16,6 +16,8 @@ def draw(page: str, purpose: str, session: Session | None) -> None:
         markup += chips(session.whole.variables, view.filters, view.subset, view.selection)
     with st.container(horizontal=True, wrap=False):
         component.show(markup, "chips", key="chips", on_event=_remove)
+        if session and page != "data":
+            share.menu(session)
 
 
 def _remove(removal: list[Any]) -> None:

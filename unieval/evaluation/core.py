@@ -1,9 +1,11 @@
 """`evaluate`, and the `Evaluation` that it returns."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pandas as pd
@@ -22,6 +24,12 @@ from unieval.model.dataset import Dataset, Note, Task
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
 from unieval.model.settings import Pairing, Settings
+
+if TYPE_CHECKING:
+    from unieval.analysis.findings import Finding
+    from unieval.evaluation.grid import PictureGrid
+    from unieval.evaluation.labels import CorrectedTruth
+    from unieval.evaluation.matrix import Matrix
 
 PAIR_COLUMNS = (
     *("image", "true_class", "predicted_class", "confidence", "iou", "outcome", "leading"),
@@ -185,7 +193,9 @@ class Evaluation:
     def classes(self) -> pd.DataFrame:
         return metrics.class_table(self.distribution)
 
-    def matrix(self, mode: str = "confusion", **options: Any) -> Any:
+    # What follows is imported on first use: most scripts only want the numbers above.
+
+    def matrix(self, mode: str = "confusion", **options: Any) -> "Matrix":
         """True against predicted class. It has `counts`, and draws in a notebook."""
         from unieval.evaluation.matrix import matrix
 
@@ -197,7 +207,13 @@ class Evaluation:
 
         return subsets(self.distribution, **options)
 
-    def grid(self, **options: Any) -> Any:
+    def findings(self) -> list["Finding"]:
+        """What stands out, each with a `sentence`, its `evidence`, and the `conditions` that select it."""
+        from unieval.analysis.findings import findings
+
+        return findings(self.distribution, self.subsets(), self.error_costs())
+
+    def grid(self, **options: Any) -> "PictureGrid":
         """The pairs as tiles, look-alikes together. It has `cells`, and draws in a notebook."""
         from unieval.evaluation.grid import grid
 
@@ -208,3 +224,34 @@ class Evaluation:
         from unieval.evaluation.labels import label_issues
 
         return label_issues(self.distribution, [other.distribution for other in others])
+
+    def corrected(self, fixes: pd.DataFrame | Iterable[str]) -> "CorrectedTruth":
+        """The truth with some rows of `label_issues()` applied. It has `evaluation`, `changes` and `save`."""
+        from unieval.evaluation.labels import CorrectedTruth
+
+        return CorrectedTruth(self, fixes)
+
+    def export(self, path: str | PathLike[str]) -> Path:
+        """Write the selected pairs to a .csv, or the labels of their images to a COCO .json."""
+        from unieval.evaluation.export import export
+
+        return export(self, path)
+
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        name: str = "Model",
+        others: Mapping[str, "Evaluation"] | None = None,
+        progress: Progress = silent,
+    ) -> Path:
+        """Write one self-contained HTML file. Each of `others`, by its name, is compared with this model."""
+        from unieval.evaluation.comparison import compare
+        from unieval.evaluation.export import write_file
+        from unieval.evaluation.report import report_html
+
+        comparisons = [
+            compare(self, other, names=(name, its), progress=progress)
+            for its, other in (others or {}).items()
+        ]
+        return write_file(path, report_html(self, name, comparisons, progress).encode())

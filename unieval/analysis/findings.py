@@ -1,0 +1,196 @@
+"""The few things most worth saying about a model, as sentences that the counts support."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from unieval.analysis import wording
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.matrix import most_confused
+from unieval.analysis.metrics import Metrics
+from unieval.analysis.rates import outcome_counts
+from unieval.analysis.subsets.search import findings as significant_rules
+from unieval.analysis.wording import counted, percent
+from unieval.model.conditions import Condition, Conditions, one_of
+from unieval.model.outcomes import SHIFTS, SIZE_ERRORS, Outcome
+
+MOST_FINDINGS = 7
+_LEAST_REPEATS = 3  # fewer than this is an anecdote
+_CHANCE = 0.05
+_TENDENCY = 0.15  # of a class's boxes must err one way before they "tend" to
+_SURE = 0.9
+
+_ERROR_PLURALS = {
+    "location": "Loose fits",
+    "classification": "Wrong classes",
+    "duplicate": "Duplicates",
+    "both": "Loose fits of the wrong class",
+    "background": "False alarms",
+    "missed": "Missed objects",
+}
+_ASIDE = {
+    "larger": "be too large",
+    "smaller": "be too small",
+    "right": "sit too far right",
+    "left": "sit too far left",
+    "up": "sit too high",
+    "down": "sit too low",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    sentence: str
+    evidence: str
+    conditions: Conditions  # select what it speaks of
+
+
+def findings(distribution: Distribution, subsets: pd.DataFrame, costs: Metrics) -> list[Finding]:
+    """The strongest of each kind, then the second strongest, and so on."""
+    kinds = [
+        _weak_subsets(distribution, subsets),
+        _confusions(distribution),
+        _dearest_error(distribution, costs),
+        _weak_classes(distribution, subsets),
+        _tendencies(distribution),
+        _sure_mistakes(distribution),
+    ]
+    in_turn = (finding for turn in zip_longest(*kinds) for finding in turn if finding)
+    return list(islice(in_turn, MOST_FINDINGS))
+
+
+def examples(distribution: Distribution, conditions: Conditions, count: int) -> np.ndarray:
+    """Rows that show a selection: a fair sample of its errors, and of the rest if those run out."""
+    rows = np.random.default_rng(0).permutation(distribution.where(conditions).members)
+    return rows[np.argsort(distribution.table.outcome[rows] == Outcome.CORRECT, kind="stable")[:count]]
+
+
+def _leading_rules(subsets: pd.DataFrame, class_alone: bool) -> Iterator[dict[Any, Any]]:
+    """Significant rules, less those that cut the same variable as a better one."""
+    told: set[str] = set()
+    for rule in significant_rules(subsets).head(60).to_dict("records"):
+        about = {_stem(each) for each in rule["conditions"]} - {"class"}
+        if (not about) == class_alone and not about & told and "confidence" not in about:
+            told |= about
+            yield rule
+
+
+def _stem(condition: Condition) -> str:
+    return condition.variable.removeprefix("true_").removeprefix("predicted_")
+
+
+def _weak_subsets(distribution: Distribution, subsets: pd.DataFrame) -> Iterator[Finding]:
+    for rule in _leading_rules(subsets, class_alone=False):
+        others = [each for each in rule["conditions"] if _stem(each) != "class"]
+        where = " and ".join(wording.clause(each, distribution.variables) for each in others)
+        if contrast := _contrast(distribution, rule):
+            yield Finding(f"Where {where}, {contrast[0]}", contrast[1], rule["conditions"])
+
+
+def _weak_classes(distribution: Distribution, subsets: pd.DataFrame) -> Iterator[Finding]:
+    for rule in _leading_rules(subsets, class_alone=True):
+        if contrast := _contrast(distribution, rule):
+            yield Finding(contrast[0][0].upper() + contrast[0][1:], contrast[1], rule["conditions"])
+
+
+def _contrast(distribution: Distribution, rule: dict[Any, Any]) -> tuple[str, str] | None:
+    """The rate that loses most against its baseline, among those whose interval stays below it."""
+    size = {"recall": rule["objects"], "precision": rule["predictions"]}
+    lost = {
+        rate: (rule[f"baseline_{rate}"] - rule[rate]) * size[rate]
+        for rate in size
+        if rule[f"{rate}_high"] < rule[f"baseline_{rate}"]
+    }
+    if not lost:
+        return None
+    rate = max(lost, key=lost.__getitem__)
+    task, digits = distribution.dataset.task, int(rule[f"baseline_{rate}"] - rule[rate] < 0.05)
+    names = [each.values[0] for each in rule["conditions"] if _stem(each) == "class"]
+    noun = wording.item_noun(task) if rate == "recall" else "prediction"
+    share = f"{percent(rule[rate], digits)} of {f'“{names[0]}” ' if names else ''}{noun}s"
+    if rate == "precision":
+        claim = f"only {share} are correct"
+    else:
+        claim = f"it gets {share} right" if task == "classification" else f"it finds {share}"
+    against = "overall" if rule["baseline"] is None else "for the whole class"
+    evidence = (
+        f"{round(rule[rate] * size[rate]):,} of {counted(size[rate], noun)}. "
+        f"In all, about {counted(round(rule['excess_errors']), 'error')} more than usual."
+    )
+    return f"{claim}, against {percent(rule[f'baseline_{rate}'], digits)} {against}", evidence
+
+
+def _confusions(distribution: Distribution) -> Iterator[Finding]:
+    noun = wording.item_noun(distribution.dataset.task)
+    for pair in most_confused(distribution, MOST_FINDINGS):
+        if pair.count >= _LEAST_REPEATS:
+            among = (
+                pair.out_of
+                and f"That is {percent(pair.count / pair.out_of)} of its {counted(pair.out_of, noun)}."
+            )
+            sentence = f"“{pair.true_class}” is taken for “{pair.predicted_class}” {pair.count:,} times"
+            yield Finding(sentence, among or "Among the pairs that the filters keep.", pair.conditions)
+
+
+def _dearest_error(distribution: Distribution, costs: Metrics) -> Iterator[Finding]:
+    name = max(costs, key=lambda name: costs[name] or 0, default=None)
+    if name and (cost := costs[name] or 0) >= 0.001 and (count := outcome_counts(distribution)[name]):
+        ap = wording.ap_title(distribution.table.matches.settings.iou)
+        yield Finding(
+            f"{_ERROR_PLURALS[name]} cost the most: {cost * 100:.1f} points of {ap}",
+            f"What fixing them alone would gain. {count:,} at this threshold.",
+            (one_of("outcome", name),),
+        )
+
+
+def _tendencies(distribution: Distribution) -> Iterator[Finding]:
+    """Classes whose boxes err one way more often than the opposite way, beyond chance."""
+    dataset, table = distribution.dataset, distribution.table
+    if dataset.task == "classification" or not distribution.sides <= {"image", "object"}:
+        return
+    rows = np.flatnonzero(distribution.objects & (table.true_class == table.predicted_class))
+    label, classes = table.true_class[rows], len(dataset.classes)
+    paired = np.bincount(label, minlength=classes)
+    variable_of = {way: "size_error" if way in SIZE_ERRORS else "shift" for way in _ASIDE}
+
+    def count(way: str) -> np.ndarray:
+        code = (SIZE_ERRORS if way in SIZE_ERRORS else SHIFTS).index(way)
+        return np.bincount(
+            label[distribution.column(variable_of[way]).values[rows] == code], minlength=classes
+        )
+
+    ways = list(_ASIDE)  # each stands beside its opposite
+    this_way = np.stack([count(way) for way in ways])
+    other_way = this_way[np.arange(len(ways)) ^ 1]
+    chance = bdtrc(this_way - 1, this_way + other_way, 0.5) * len(ways) * np.count_nonzero(paired)
+    holds = np.argwhere((chance < _CHANCE) & (this_way >= _TENDENCY * paired) & (this_way > 0))
+    shapes = wording.TASK_TITLES[dataset.task]
+    for at, each in sorted(holds.tolist(), key=lambda place: chance[*place]):
+        name, way = dataset.classes.names[each], ways[at]
+        yield Finding(
+            f"{shapes} on “{name}” tend to {_ASIDE[way]}",
+            f"{this_way[at, each]:,} of {paired[each]:,} do, and {other_way[at, each]:,} err the other way.",
+            (
+                one_of("true_class", name),
+                one_of("predicted_class", name),
+                one_of("leading", True),
+                one_of(variable_of[way], way),
+            ),
+        )
+
+
+def _sure_mistakes(distribution: Distribution) -> Iterator[Finding]:
+    sure = (Condition("confidence", low=_SURE),)
+    wrong = (*sure, Condition("outcome", ("correct", "ignored"), exclude=True))
+    count = len(distribution.where(wrong))
+    if count >= _LEAST_REPEATS and distribution.sides <= {"image", "prediction"}:
+        yield Finding(
+            f"It is wrong {count:,} times while at least {_SURE:.0%} confident",
+            f"Out of {len(distribution.where(sure)):,} such predictions. Some may be errors in the labels.",
+            wrong,
+        )

@@ -1,0 +1,25 @@
+"""`unieval report`: one HTML file to hand to someone else."""
+
+from typing import Any
+
+import click
+
+from unieval.cli.options import reading_options
+
+
+@click.command()
+@click.argument("truth")
+@click.argument("predictions", nargs=-1)
+@click.option(
+    "-o", "--output", default="report.html", show_default=True, metavar="FILE", help="Where to write it."
+)
+@reading_options
+def report(truth: str, predictions: tuple[str, ...], output: str, **options: Any) -> None:
+    """Write a report on the first model, with a comparison for each further one."""
+    from unieval.cli import terminal
+
+    models = terminal.load_models(truth, predictions, options)
+    (name, first), *others = models.items()
+    with terminal.progress_bar() as progress:
+        first.report(output, name=name, others=dict(others), progress=progress)
+    terminal.say(f"Wrote {output}")

@@ -1,0 +1,57 @@
+"""Handing a view to someone else: a link, a report, or the selection as a file."""
+
+from functools import partial
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from unieval.analysis.wording import counted
+from unieval.dashboard import compare, widgets
+from unieval.dashboard.session import Session
+from unieval.dashboard.view import to_query
+from unieval.evaluation.export import selection_coco, selection_csv
+from unieval.evaluation.report import report_html
+
+
+def menu(session: Session) -> None:
+    opened = st.popover("Share", icon=":material/ios_share:", key="share", on_change="rerun")
+    if not opened.open:
+        return
+    with opened, st.container(width=360, gap="xsmall"):
+        st.caption("A link to exactly this view, for anyone who can reach this server.")
+        st.code(f"{st.context.url}?{urlencode(to_query(session.view))}", language=None)
+        _report(session)
+        _selection(session)
+
+
+def _download(label: str, make: partial, name: str, mime: str) -> None:
+    """The file is only made on a click."""
+    st.download_button(
+        label, make, name, mime, on_click="ignore", icon=":material/download:", width="stretch"
+    )
+
+
+def _report(session: Session) -> None:
+    st.caption("One file with the findings, metrics and pictures. It opens offline, and prints.")
+    comparisons = []
+    if len(session.run.models) > 1 and st.checkbox(
+        f"Compare with {widgets.literal(compare.new_model(session))}", True
+    ):
+        comparisons.append(compare.current(session))
+    title = f"{session.run.name}: {session.model}"
+    _download(
+        "Report (HTML)", partial(report_html, session.focused, title, comparisons), "report.html", "text/html"
+    )
+
+
+def _selection(session: Session) -> None:
+    selected = session.selected
+    st.caption(f"The {counted(len(selected.distribution.members), 'pair')} under the conditions in force.")
+    _download("Selection (CSV)", partial(selection_csv, selected), "selection.csv", "text/csv")
+    if selected.task != "classification":
+        _download(
+            "Their images' labels (COCO)",
+            partial(selection_coco, selected),
+            "selection.json",
+            "application/json",
+        )
