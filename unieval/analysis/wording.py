@@ -162,7 +162,8 @@ def clause(condition: Condition, variables: Variables) -> str:
     if not variable.is_metadata and title[1:2].islower():
         title = title[0].lower() + title[1:]
     if not variable.is_metadata and condition.values in ((True,), (False,)) and variable.side != "image":
-        return f"it is {'' if condition.values[0] else 'not '}{title.removeprefix('true ').removeprefix('predicted ')}"
+        state = title.removeprefix("true ").removeprefix("predicted ")
+        return f"it is {state}" if condition.values[0] else f"it is not {state}"
     value = describe_value(condition, variables)
     if condition.values is None:
         value = value.replace("≥", "at least").replace("≤", "at most")
