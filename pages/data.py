@@ -20,7 +20,7 @@ with opening:
         widgets.message("This server is read-only: it takes no uploads and no changes.", "info")
     else:
         with st.container(border=True, gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, vertical_alignment="center", key="title-upload"):
                 widgets.section("Evaluate your own files")
                 upload.templates()
             upload.new_run()

@@ -16,9 +16,10 @@ from unieval.readers.tables import read_table
 from unieval.store import Choices, Run
 
 _RECOGNISED = "As recognised"
+_NO_CLASS = "\0"
 _LABEL_ROLES = ("image", "label", "prediction", "score")
 _TABLES = {".csv", ".tsv", ".xlsx", ".parquet"}
-_ROW_PIXELS, _MOST_ROWS = 30, 7
+_ROW_PIXELS, _MOST_ROWS = 30, 6.5  # Half a row shows that there are more.
 
 
 class Question(Struct, frozen=True):
@@ -58,8 +59,7 @@ def about_failure(run: Run, model: str, error: InputError) -> Question:
         case AmbiguousInput(option="columns"):
             return Question(choices, error.option, headers=_headers(run, model) or error.choices)
         case AmbiguousInput(option="classes"):
-            names = _true_classes(run, model, error.choices)
-            return Question(choices, error.option, mapping=dict.fromkeys(error.choices), class_names=names)
+            return _about_classes(run, model, error.choices)
     return Question(choices, headers=_headers(run, model))
 
 
@@ -74,14 +74,17 @@ def _headers(run: Run, model: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(headers))
 
 
-def _true_classes(run: Run, model: str, written: tuple[str, ...]) -> tuple[str, ...]:
+def _about_classes(run: Run, model: str, written: tuple[str, ...]) -> Question:
     """Any mapping settles the question, and so lets the truth's names be read."""
-    settled = replace(run.by_model[model].choices, class_mapping=dict.fromkeys(written, "\0"))
+    choices = run.by_model[model].choices
+    question = Question(choices, "classes", mapping=dict.fromkeys(written))
+    settled = replace(choices, class_mapping=dict.fromkeys(written, _NO_CLASS))
     try:
-        names = caches.loaded(run.with_choices(model, settled), model).dataset.classes.names
+        dataset = caches.loaded(run.with_choices(model, settled), model).dataset
     except InputError:
-        return ()
-    return tuple(name for name in names if name != "\0")
+        return question
+    names = tuple(name for name in dataset.classes.names if name != _NO_CLASS)
+    return replace(question, class_names=names, has_boxes=dataset.task != "classification")
 
 
 def controls(question: Question, key: str) -> Choices:
@@ -140,7 +143,7 @@ def _classes(question: Question, choices: Choices, key: str) -> Choices:
     if not question.mapping:
         return choices
     one_by_one, listed = st.columns(2)
-    height = _ROW_PIXELS * min(max(len(question.mapping), 3), _MOST_ROWS) + 38
+    height = round(_ROW_PIXELS * min(max(len(question.mapping), 3), _MOST_ROWS)) + 38
     with one_by_one:
         st.markdown("**Which class is which**", help="Double-click a cell on the right to change it.")
         names = question.class_names

@@ -16,12 +16,12 @@ from unieval.store.run import LONGEST_NAME
 
 def heading(run: Run, is_readable: bool) -> None:
     is_owner = hosting.owns(run) and not hosting.read_only()
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title-run"):
         st.subheader(widgets.literal(run.name), width="content", anchor=False)
         catalogue.badge(run)
         st.space("stretch")
         if is_changeable(run) and st.button("Add a model", icon=":material/add:"):
-            upload.forget_addition()
+            upload.empty("addition")
             upload.add_model(run)
         with st.popover("Share", icon=":material/link:"):
             _share(run, is_owner)

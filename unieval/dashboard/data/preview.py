@@ -1,5 +1,8 @@
 """A few images with both sides drawn."""
 
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 import streamlit as st
 
@@ -10,6 +13,7 @@ from unieval.views import picture, tiles
 from unieval.views.markup import escape
 
 _PICTURES, _TILES = 4, 9
+_LABELS_A_SIDE = 2
 _UNCLUTTERED = 4  # objects in an image
 
 
@@ -31,13 +35,23 @@ def _markup(evaluation: Evaluation) -> str:
         return tiles.strip(distribution, _spread(np.arange(len(distribution.table)), _TILES), size=112)
     figures, every_mark = [], []
     for image in _telling_images(dataset):
-        marks = picture.other_marks(distribution.table, image, None)
+        marks = _with_few_labels(picture.other_marks(distribution.table, image, None))
         drawn = picture.marked(dataset, image, marks, height=230)
         figures.append(
             f"<figure>{drawn}<figcaption>{escape(dataset.images.names[image])}</figcaption></figure>"
         )
         every_mark += marks
     return f'<div class="reading-check">{"".join(figures)}</div>{picture.legend(every_mark)}'
+
+
+def _with_few_labels(marks: list[picture.Mark]) -> list[picture.Mark]:
+    """In a small picture, more than the largest shapes' labels would hide the outlines."""
+    named: Counter[str] = Counter()
+    sparse = []
+    for mark in sorted(marks, key=lambda mark: -mark.box[2] * mark.box[3]):
+        named[mark.role] += 1
+        sparse.append(mark if named[mark.role] <= _LABELS_A_SIDE else replace(mark, label=""))
+    return sorted(sparse, key=lambda mark: mark.role != "truth")
 
 
 def _telling_images(dataset: Dataset) -> np.ndarray:

@@ -15,7 +15,7 @@ from unieval.readers import Files, unbundle
 from unieval.readers.side import examples
 from unieval.readers.sources import suffix
 from unieval.store import Choices, Intake, Model, Run, Source
-from unieval.store.run import stem
+from unieval.store.run import stem, unused_name
 
 # Formats with a file for each image or class, and what is kept beside them.
 _PIECES = {".txt", ".xml", ".yaml", ".yml"}
@@ -94,7 +94,9 @@ def create(
         source = truth.keep(intake, "truth")
         kept = {role: brought.keep(intake, role) for role, brought in sides.items() if brought}
         run = Run(id="", name="", kind="saved", truth=source, sides=kept)
-        run = run.renamed(name.strip() or stem(source.name))
+        run = run.renamed(
+            name.strip() or unused_name(stem(source.name), [own.name for own in hosting.own_runs()])
+        )
         run = _with_models(run, predictions, intake) if predictions else _unbundled(run, intake)
         return hosting.save_as_own(_checked(run, run.models, answers, progress))
 

@@ -29,7 +29,7 @@ def draw(run: Run) -> None:
     dataset, model = current.whole.dataset, current.model
     manage.heading(run, is_readable=True)
     with st.container(border=True, gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="title-reading"):
             widgets.section("How your files were read", "For the model that is chosen in the sidebar.")
             if manage.is_changeable(run) and st.button("Not right?", icon=":material/tune:", size="small"):
                 manage.reread(run, model, choices.about_reading(run, model, dataset))
@@ -37,7 +37,7 @@ def draw(run: Run) -> None:
         with facts:
             component.show(_facts(run, model, dataset), "reading", key="reading")
         with classes:
-            st.dataframe(_classes(dataset), hide_index=True, height=215, row_height=30, placeholder="–")
+            st.dataframe(_classes(dataset), hide_index=True, height=230, row_height=30, placeholder="–")
         _notes(dataset)
     preview.draw(current.whole)
 
@@ -61,7 +61,7 @@ def _facts(run: Run, model: str, dataset: Dataset) -> str:
     found = int(dataset.pictures.found.sum()) if dataset.pictures else 0
     pictures = f"{found:,} of {len(images):,} found" if found or "images" in run.sides else "None given"
     rows = [
-        ("Task", dataset.task.capitalize(), ""),
+        ("Task", f"{dataset.task.capitalize()}, {counted(len(dataset.classes), 'class')}", ""),
         ("Ground truth", objects, _origin(run.truth, reading.truth_format)),
         (
             "Predictions",

@@ -1,5 +1,7 @@
 """The page's two tabs, which an action in either can switch."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
@@ -12,6 +14,7 @@ def show(tab: str) -> None:
 
 def draw(default: str) -> list[TabContainer]:
     """`default` is the tab that a visitor lands on."""
+    st.html(Path(__file__).with_name("page.css"))
     st.session_state.data_tab = st.session_state.pop(
         "next_data_tab", st.session_state.get("data_tab", default)
     )

@@ -6,7 +6,6 @@ They are forms because Streamlit keeps a form's button off until its uploads hav
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 from msgspec.structs import replace
@@ -45,7 +44,6 @@ class _Attempt:
 
 
 def new_run() -> None:
-    st.html(Path(__file__).with_suffix(".css"))
     attempt = st.session_state.setdefault("upload", _Attempt())
     slots = (_TRUTH, _PREDICTIONS, _IMAGES)
     for slot, column in zip(slots, st.columns(3), strict=True):
@@ -85,9 +83,9 @@ def add_model(run: Run) -> None:
             _open(grown, grown.models[-1])
 
 
-def forget_addition() -> None:
-    """A dialog that opens again has no files, so it must not show the last one's problem."""
-    st.session_state.addition = _Attempt(st.session_state.get("addition", _Attempt()).number + 1)
+def empty(form: str) -> None:
+    """Forget a form's files and problems."""
+    st.session_state[form] = _Attempt(st.session_state.get(form, _Attempt()).number + 1)
 
 
 def templates() -> None:
@@ -130,8 +128,9 @@ def _finish(form: str, label: str, save: Callable[[Mapping[str, Choices], Progre
     except (saving.Unreadable, InputError) as failure:
         _remember(attempt, answers, failure)
         st.rerun(scope="app" if form == "upload" else "fragment")
-    st.session_state[form] = _Attempt(attempt.number + 1)
     release_uploads()
+    for each in ("upload", "addition"):  # Both forms' files are gone.
+        empty(each)
     return run
 
 

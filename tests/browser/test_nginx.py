@@ -9,7 +9,6 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import browser, page  # noqa: F401
 from tests.browser.data_page import upload
 from tests.browser_support import settle
 from tests.hosting.servers import ROOT, SERVE, Server, access_cookie, free_port, running, wait_for
@@ -65,7 +64,7 @@ def test_a_stated_token_applies_on_loopback_and_is_never_printed(behind):
     assert TOKEN not in behind.log.read_text()
 
 
-def test_a_deep_link_sign_in_and_upload_work_under_a_sub_path(proxy, behind, page):  # noqa: F811
+def test_a_deep_link_sign_in_and_upload_work_under_a_sub_path(proxy, behind, page):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(f"{proxy.url}/unieval/data?run=fashion")
