@@ -5,7 +5,7 @@ from unieval.dashboard import grid, matrix, matrix_controls, session, widgets
 current = session.current()
 shown = matrix.shown(current)
 
-left, right = st.columns([0.64, 0.36], gap="small")
+left, right = st.columns([0.66, 0.34], gap="small")
 with left, st.container(gap="xsmall"):
     matrix_controls.draw(current.focused, shown)
     matrix.draw(current, shown)

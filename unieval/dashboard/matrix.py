@@ -75,7 +75,7 @@ def draw_pairs(session: Session, matrix: Table) -> None:
 
 
 def difference(a: Evaluation, b: Evaluation, on_select: Callable[[Conditions, Conditions], None]) -> None:
-    """b's matrix minus a's. `on_select` gets the conditions that hold a clicked place's pairs in a, and in b."""
+    """b's matrix minus a's. `on_select` gets the conditions of a clicked place in a, and in b."""
     options = state.options(DifferenceOptions)
     matrix = difference_table(a.distribution, b.distribution, options, _shared_tree(a, b))
 

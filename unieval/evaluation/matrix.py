@@ -56,7 +56,7 @@ class Matrix:
         return pd.DataFrame(values, self._labels("true"), self._labels("predicted"), copy=False)
 
     def to_csv(self) -> bytes:
-        """`counts`; with more classes than a spreadsheet can usefully hold, a line for each cell that has any."""
+        """`counts`; with too many classes for a spreadsheet, a line for each cell that is not empty."""
         cells = self._cells
         if cells.classes <= MOST_CSV_CLASSES:
             return spreadsheet.to_csv(self.counts, index=True)
@@ -89,8 +89,9 @@ def matrix(distribution: Distribution, mode: str = "confusion", **options: Any) 
         chosen = msgspec.convert({"mode": mode, **options}, MatrixOptions)
     except msgspec.ValidationError as error:
         raise InputError(
-            f"The matrix cannot use that option ({error}). mode is confusion, size or direction; share is count, "
-            "row, column or total; order is tree, name or count; pinned and opened are lists of names."
+            f"The matrix cannot use that option ({error}). mode is confusion, size or direction; "
+            "share is count, row, column or total; order is tree, name or count; "
+            "pinned and opened are lists of names."
         ) from None
     if chosen.mode not in modes(distribution.dataset.task):
         raise InputError(NO_GEOMETRY)

@@ -1,6 +1,6 @@
 """The matrix as it is shown: folded along the axis, with each line's rates."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import msgspec
@@ -12,7 +12,7 @@ from unieval.analysis.matrix.counts import count_cells
 from unieval.analysis.matrix.options import PART_VARIABLES, MatrixOptions
 from unieval.analysis.matrix.tree import Tree, class_tree, joined
 from unieval.analysis.metrics import class_table
-from unieval.analysis.rates import Tally, class_tally, share
+from unieval.analysis.rates import class_tally, share
 from unieval.model.dataset import Task
 from unieval.model.outcomes import Outcome
 
@@ -37,7 +37,9 @@ class Table:
     def parts(self) -> np.ndarray:
         """By row, column and part that can be picked."""
         if self.options.mode != "confusion":
-            return self.values[..., :-1]
+            parts = self.values[..., :-1].copy()
+            parts[-1] = parts[:, -1] = 0  # (extra) and (missed) get no glyph
+            return parts
         correct = self.values[..., Outcome.CORRECT]
         return np.stack([correct, self.cells - correct], axis=2)
 
@@ -58,8 +60,13 @@ def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np
     axis = fold(tree, options, counts.totals(counts.true))
     [values] = _as_shown(distribution, options, counts.folded(axis.line_of_class, len(axis)))
     by_class = class_tally(distribution)
-    sums = map(axis.sums, (by_class.objects, by_class.found, by_class.predictions, by_class.correct))
-    tally = Tally(*sums, has_precision=by_class.has_precision, has_recall=by_class.has_recall)
+    tally = replace(
+        by_class,
+        objects=axis.sums(by_class.objects),
+        found=axis.sums(by_class.found),
+        predictions=axis.sums(by_class.predictions),
+        correct=axis.sums(by_class.correct),
+    )
     rates = {"precision": tally.precision, "recall": tally.recall}
     dataset = distribution.dataset
     if dataset.task != "classification" or dataset.predictions.class_scores is not None:

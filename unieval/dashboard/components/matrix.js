@@ -86,7 +86,7 @@ function enhance(root, tools) {
     svg = root.querySelector(".matrix-cells");
     [size, tops] = [+svg.dataset.cell, JSON.parse(svg.dataset.tops)];
     columns = svg.viewBox.baseVal.width / size;
-    moveTo(place.row, place.column);
+    if (!cellAt(place)?.[1 + place.part]) moveTo(place.row, place.column);
     svg.onpointerleave = svg.onblur = () => mark(false);
     if (scrolled.some(Boolean)) panes.scrollTo(...scrolled);
     panes.onscroll = () => (scrolled = [panes.scrollLeft, panes.scrollTop]);

@@ -45,8 +45,8 @@ def _blocks(layout: Layout) -> list[tuple[int, int]]:
 
 def shaded_values(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """What each cell's shade shows, and what a diagonal cell's strip does."""
-    on_diagonal = np.eye(*table.cells.shape, dtype=bool)
-    strips = table.parts[..., 1] * on_diagonal
+    rows, columns = np.indices(table.cells.shape)
+    strips = table.parts[..., 1] * (rows == columns)
     return table.scaled(table.cells - strips), table.scaled(strips)
 
 
@@ -147,7 +147,7 @@ def _sector(x: float, y: float, radius: float, start: float, end: float) -> str:
 
 
 def _pies(table: Table, layout: Layout) -> str:
-    most, smallest, largest = table.parts.sum(axis=2).max(initial=0), layout.cell * 0.1, layout.cell / 2 - 1
+    most, smallest, largest = table.parts.sum(axis=2).max(initial=0), layout.cell * 0.13, layout.cell / 2 - 1
     sectors: list[list[str]] = [[] for _ in SIZE_COLOURS]
     for x, y, parts in _glyphs(table, layout):
         total, before = sum(parts), 0
@@ -166,7 +166,7 @@ def arrow(x: float, y: float, start: float, end: float, eighth: int) -> str:
     head = min((end - start) * 0.6, end * 0.22)
     back_x, back_y, side_x, side_y = -across * head, -down * head, -down * head * 0.6, across * head * 0.6
     return (
-        f"M{x + across * start:.1f} {y + down * start:.1f}l{across * (end - start):.1f} {down * (end - start):.1f}"
+        f"M{x + across * start:.1f} {y + down * start:.1f}L{x + across * end:.1f} {y + down * end:.1f}"
         f"l{back_x + side_x:.1f} {back_y + side_y:.1f} {-2 * side_x:.1f} {-2 * side_y:.1f}"
         f" {side_x - back_x:.1f} {side_y - back_y:.1f}"
     )
@@ -187,8 +187,6 @@ def _arrows(table: Table, layout: Layout) -> str:
             if count:
                 length = (reach - hub) * (0.2 + 0.8 * math.sqrt(count / most_shifted))
                 outlines[1 + eighth].append(arrow(x, y, hub, hub + length, eighth))
-    arrows = []
-    for part, outline in enumerate(map("".join, outlines)):
-        style = ARROW_STYLE if part else f'fill="{GREY}"'
-        arrows.append(f'<path {style} data-part="{part}" d="{outline}"/>')
-    return "".join(arrows) + _plain_counts(table, layout)
+    styles = [f'fill="{GREY}"', *[ARROW_STYLE] * 8]
+    shapes = {f'{styles[part]} data-part="{part}"': each for part, each in enumerate(outlines)}
+    return _paths(shapes) + _plain_counts(table, layout)

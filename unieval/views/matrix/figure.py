@@ -89,7 +89,8 @@ def matrix_svg(table: Table) -> str:
     )
     width, height = width + 2 * _MARGIN, height + legend_height + 2 * _MARGIN
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
-        f' font-family="Helvetica, Arial, sans-serif" font-size="{FONT}" color="#1b2330" fill="#1b2330">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif"'
+        f' font-size="{FONT}" color="#1b2330" fill="#1b2330">'
         f'<title>{_description(table)}</title><rect width="100%" height="100%" fill="#fff"/>{content}</svg>'
     )

@@ -38,7 +38,12 @@ class Layout:
         headings_above = np.cumsum(np.bincount([each.start for each in axis.headings], minlength=rows))
         depth = max((len(line.inside) for line in axis.lines), default=0)
         widths = [width(line.name[:60], FONT) + CHEVRON * (line.kind == "group") for line in axis.lines]
-        widest = int(max([width("(missed)", FONT), *widths])) + 1
+        if max(rows, columns) > len(axis):
+            widths.append(width(NO_CLASS["predicted"], FONT))
+        widest = int(max(widths, default=0)) + 1
+        groups = [
+            width(each.group.name[:60], FONT - 1) + CHEVRON + each.depth * INDENT for each in axis.headings
+        ]
         upright = widest <= cell - 4
         room = 170 if columns * cell < 450 or columns * cell > 750 else 112
         return cls(
@@ -46,7 +51,7 @@ class Layout:
             tops=np.arange(rows) * cell + headings_above * HEADING,
             width=columns * cell,
             height=rows * cell + len(axis.headings) * HEADING,
-            left=max(min(widest, room) + depth * INDENT + 8, 78),
+            left=max(min(widest, room) + depth * INDENT + 8, min(int(max(groups, default=0)) + 1, room), 78),
             top=max(24 if upright else min(widest, 104) + 8, 36 - depth * HEADING) + depth * HEADING,
             right=BAR * (1 + len(table.rates)) + 14,
             bands=depth * HEADING,

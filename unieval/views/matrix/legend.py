@@ -24,7 +24,7 @@ def _swatch(colour: str, opacity: float = 1, x: int = 0) -> str:
 
 
 def _ramp(text: str, colour: str) -> Entry:
-    steps = cells.OPACITIES[::2]
+    steps = cells.OPACITIES[1::2]
     return Entry(
         text, "".join(_swatch(colour, step, 12 * at) for at, step in enumerate(steps)), 12 * len(steps)
     )
@@ -38,10 +38,8 @@ def _confusion(table: Table) -> list[Entry]:
         what = "Count" if table.options.share == "count" else f"Share of {table.options.share}"
         entries = [_ramp(f"{what}, up to {cells.number(table, main.max(initial=0), 9)}", cells.MORE)]
     if strips.any():
-        correct, rest = part_titles(table)
-        entries.append(
-            Entry(f"{rest} (under the {correct.lower()})", _swatch(cells.strip_colour(table), 0.38), 12)
-        )
+        rest = f"{part_titles(table)[1]}, shown under the correct ones"
+        entries.append(Entry(rest, _swatch(cells.strip_colour(table), 0.38), 12))
     return entries
 
 
@@ -83,7 +81,8 @@ def _notes(table: Table) -> list[str]:
 
 def legend_html(table: Table) -> str:
     spans = (
-        f'<span><svg width="{entry.width}" height="12" aria-hidden="true">{entry.glyph}</svg>{escape(entry.text)}</span>'
+        f'<span><svg width="{entry.width}" height="12" aria-hidden="true">{entry.glyph}</svg>'
+        f"{escape(entry.text)}</span>"
         if entry.glyph
         else f"<span>{escape(entry.text)}</span>"
         for entry in _entries(table)

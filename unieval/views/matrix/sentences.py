@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from unieval.analysis.matrix.axis import Line
 from unieval.analysis.matrix.table import Table
 from unieval.analysis.wording import counted, item_noun, percent
 from unieval.model.outcomes import OUTCOME_TITLES, OUTCOMES, SHIFTS, Outcome
@@ -21,10 +22,9 @@ def part_titles(table: Table) -> tuple[str, ...]:
     return OUTCOME_TITLES["correct"], OUTCOME_TITLES["location"] if loose else "Not correct"
 
 
-def _names(table: Table) -> list[str]:
-    return [
-        "another class" if line.kind == "other" else f"“{line.name}”" + " group" * (line.kind == "group")
-        for line in table.axis.lines
+def _name(line: Line) -> str:
+    return {"class": f"“{line.name}”", "group": f"the group “{line.name}”", "other": "other classes"}[
+        line.kind
     ]
 
 
@@ -36,9 +36,7 @@ def _members(table: Table, side: Side, at: int, count: int) -> str:
         if is_prediction:
             return counted(count, f"missed {item_noun(table.task)}")
         return counted(count, "false alarm" if table.options.all_pairs else "extra prediction")
-    line = table.axis.lines[at]
-    name = {"class": f"“{line.name}”", "group": f"the group “{line.name}”", "other": "other classes"}
-    return f"{counted(count, noun)} of {name[line.kind]}"
+    return f"{counted(count, noun)} of {_name(table.axis.lines[at])}"
 
 
 def line_sentence(table: Table, side: Side, at: int) -> str:
@@ -74,7 +72,14 @@ def cell_sentences(table: Table) -> dict[tuple[int, int], str]:
     totals = [after.sum(axis=(across, 2)).tolist() for across in (1, 0)]
     of_true = [_members(table, "true", *each) for each in enumerate(totals[true_side])]
     of_predicted = [_members(table, "predicted", *each) for each in enumerate(totals[1 - true_side])]
-    names, extra = _names(table), "false alarms" if table.options.all_pairs else "extra"
+    fates = [
+        *(
+            f"predicted {'as' if line.kind == 'class' else 'within'} {_name(line)}"
+            for line in table.axis.lines
+        ),
+        "missed",
+    ]
+    extra = "near no object" if table.options.all_pairs else "extra"
 
     sentences = {}
     occurs = after.any(axis=2) | before.any(axis=2)
@@ -82,13 +87,11 @@ def cell_sentences(table: Table) -> dict[tuple[int, int], str]:
     for place, was, count in zip(map(tuple, np.argwhere(occurs).tolist()), *counts, strict=True):
         true, predicted = place[true_side], place[1 - true_side]
         if true == last:
-            whole, members = totals[1 - true_side][predicted], of_predicted[predicted]
-            fate = f"{'is' if count == 1 else 'are'} {extra}".replace("is false alarms", "is a false alarm")
+            whole, members, fate = totals[1 - true_side][predicted], of_predicted[predicted], extra
         else:
-            whole, members = totals[true_side][true], of_true[true]
-            fate = "missed" if predicted == last else f"predicted as {names[predicted]}"
-            fate = f"{'is' if count == 1 else 'are'} {fate}"
-        text = f"Of {members}, {count:,} ({percent(count / whole if whole else None)}) {fate}."
+            whole, members, fate = totals[true_side][true], of_true[true], fates[predicted]
+        verb = "is" if count == 1 else "are"
+        text = f"Of {members}, {count:,} ({percent(count / whole if whole else None)}) {verb} {fate}."
         if table.before is not None:
             text += f" Before: {was:,}."
         if table.options.mode == "confusion" and true in (predicted, last):
