@@ -37,7 +37,14 @@ def _ap(evaluation: Evaluation) -> np.ndarray:
 
 @caches.analysis("Counting")
 def _table(evaluation: Evaluation, options: MatrixOptions, steady: Evaluation) -> Table:
-    return table(evaluation.distribution, options, _tree(steady), _ap(evaluation))
+    """`steady` is the whole model at its best threshold.
+
+    Clusters come from it, so that filters and sliders don't reshuffle them. So does AP, which no threshold
+    changes.
+    """
+    at_best = Evaluation(steady.distribution.over(evaluation.variables), None)
+    ap = _ap(at_best.where(*evaluation.conditions) if evaluation.distribution.whole_images else evaluation)
+    return table(evaluation.distribution, options, _tree(steady), ap)
 
 
 @caches.analysis("Counting")
@@ -55,7 +62,6 @@ def shown(session: Session) -> Table:
     options = state.options(MatrixOptions)
     if options.mode not in modes(session.whole.task):
         options = msgspec.structs.replace(options, mode="confusion")
-    # Clusters come from the whole model at its best threshold, so filters and sliders don't reshuffle them.
     return _table(session.focused, options, session.other(session.model, session.whole.task))
 
 

@@ -45,7 +45,8 @@ class Matrix:
         renamed = last
         while renamed in names:
             renamed += " class"
-        return pd.Index([renamed if name == last else name for name in names] + [last], name=f"{side}_class")
+        labels = [renamed if name == last else name for name in names]
+        return pd.Index([*labels, last], dtype=object, name=f"{side}_class")
 
     @cached_property
     def counts(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ _FEWEST, _MOST = 6, 12  # the cap on a cluster's members lies between these
 
 
 def cluster(counts: Counts, names: Sequence[str]) -> tuple[tuple[str, ...], ...]:
-    """Each class's clusters, outermost first. One is named after its commonest class: "cat +5"."""
+    """Each class's clusters, outermost first. One is named after its commonest class: "cat (+5)"."""
     objects = counts.totals(counts.true)
     weight = objects + counts.totals(counts.predicted)
     confused = counts.is_confusion
@@ -31,7 +31,7 @@ def cluster(counts: Counts, names: Sequence[str]) -> tuple[tuple[str, ...], ...]
         item = _merge(links, len(item_weight))[item]
         _, first, sizes = np.unique(item[commonest_first], return_index=True, return_counts=True)
         titles = [
-            f"{names[top]} +{size - 1}" for top, size in zip(commonest_first[first], sizes, strict=True)
+            f"{names[top]} (+{size - 1})" for top, size in zip(commonest_first[first], sizes, strict=True)
         ]
         paths = [
             path if path[:1] == (titles[at],) else (titles[at], *path)

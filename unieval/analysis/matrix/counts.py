@@ -1,10 +1,17 @@
 """The cells that are not empty. Nothing here grows with the square of the classes."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from unieval.analysis.distribution import Distribution
+from unieval.matching.pairs import PairTable
+from unieval.model.outcomes import Outcome
+
+_MOST_BINS = 200_000
+# With each row's cell kept, a new filter is only a mask and a count.
+_cells_by_table: WeakKeyDictionary[PairTable, dict[bool, np.ndarray]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,31 +46,46 @@ class Counts:
 
 def count_cells(distribution: Distribution, all_pairs: bool = False, by: str | None = None) -> Counts:
     """`by` is a discrete variable that splits each cell; the last part holds the pairs that lack it."""
-    table, classes = distribution.table, len(distribution.dataset.classes)
-    is_extra = distribution.selected & table.predicted
-    if all_pairs:
-        paired = (is_extra | distribution.selected & table.leading) & (table.object >= 0)
-        rows = np.flatnonzero(paired)
-        objects = table.object[rows]
-    else:
-        objects = np.flatnonzero(table.row_of_object >= 0)
-        objects = objects[distribution.selected[table.row_of_object[objects]]]
-        rows = table.row_of_object[objects]
-    is_extra[rows] = False
+    table, width = distribution.table, len(distribution.dataset.classes) + 1
+    known = _cells_by_table.setdefault(table, {})
+    if all_pairs not in known:
+        known[all_pairs] = _cell_of_each_row(table, all_pairs)
 
-    # Most predictions are extra, and those need no sorting: they all lie in one row.
-    width = classes + 1
-    cell = distribution.dataset.objects.label[objects].astype(np.int64) * width
-    cell += table.predicted_class[rows] % width
-    extra, parts = table.predicted_class[is_extra], 1
+    def selected(values: np.ndarray) -> np.ndarray:
+        return values.compress(distribution.selected) if distribution.conditions else values
+
+    keys, parts = selected(known[all_pairs]), 1
     if by is not None:
         column = distribution.column(by)
-        parts = len(column.categories or ()) + 1
-        cell = cell * parts + column.values[rows] % parts
-        extra = extra * parts + column.values[is_extra] % parts
-    cell, count = np.unique(cell, return_counts=True)
-    extra_count = np.bincount(extra)
-    occurs = np.flatnonzero(extra_count)
-    cell = np.append(cell, classes * width * parts + occurs)
-    true, predicted, part = np.unravel_index(cell, (width, width, parts))
-    return Counts(classes, parts, true, predicted, part, np.append(count, extra_count[occurs]))
+        parts, part = len(column.categories or ()) + 1, selected(column.values)
+        keys = keys.astype(np.int64) * parts + np.where(part < 0, parts - 1, part)
+    keys, count = _distinct(keys, width * width * parts)
+    counted = keys < (width * width - 1) * parts
+    true, predicted, part = np.unravel_index(keys[counted], (width, width, parts))
+    return Counts(width - 1, parts, true, predicted, part, count[counted])
+
+
+def _cell_of_each_row(table: PairTable, all_pairs: bool) -> np.ndarray:
+    """Cells are numbered row by row. The last, (extra) by (missed), holds the ignored predictions."""
+    classes = len(table.dataset.classes)
+    width = classes + 1
+    kind = np.min_scalar_type(width * width)
+    cell = np.full(len(table), classes, kind)
+    cell[: table.kept] = table.matches.overlaps.label[: table.kept]
+    true = np.full(len(table) + 1, classes, kind)  # the spare place takes the objects that have no row
+    if all_pairs:
+        np.copyto(true[:-1], table.true_class, "unsafe", where=table.true_class >= 0)
+    else:
+        true[table.row_of_object] = table.dataset.objects.label
+    cell += true[:-1] * kind.type(width)
+    cell[table.outcome == Outcome.IGNORED.value] = width * width - 1
+    return cell
+
+
+def _distinct(keys: np.ndarray, possible: int) -> tuple[np.ndarray, np.ndarray]:
+    """The keys that occur, and how often. A bin for every possible key is quicker, where they are few."""
+    if possible > _MOST_BINS:
+        return np.unique(keys, return_counts=True)
+    count = np.bincount(keys)
+    occurring = np.flatnonzero(count > 0)
+    return occurring, count[occurring]

@@ -19,7 +19,7 @@ MORE, FEWER = "#2563c9", "#c75300"
 SIZE_COLOURS = ("#aab1bc", "#f0c020", GREEN)
 OPACITIES = (0.1, 0.18, 0.28, 0.4, 0.52, 0.78, 0.89, 1)  # none between, where neither black nor white reads
 _MOST_NUMBERS = 2500  # text is slow to paint; beyond this, the hover has the numbers
-_STRIP = 0.36  # of a diagonal cell's height, for what is not correct
+_STRIP = 0.39  # of a diagonal cell's height, for what is not correct
 
 
 def cells(table: Table, layout: Layout) -> str:

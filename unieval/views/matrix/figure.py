@@ -59,10 +59,13 @@ def matrix_html(table: Table, *, live: bool = False, chosen: Pick | None = None)
             f'<svg class="matrix-{name}" viewBox="0 0 {pane.width} {pane.height}" font-size="{FONT}"'
             f' style="--w:{pane.width};--h:{pane.height}"{more}>{content}</svg>'
         )
-    least = 0.72 if width <= _WIDEST_TO_FIT else 0.95
+    sizes = (
+        f"--width:{width};--height:{height};--left:{layout.left};--top:{layout.top};--right:{layout.right};"
+        f"--least:{0.72 if width <= _WIDEST_TO_FIT else 0.95}px"
+    )
     return (
         f'<div class="matrix{" live" * live}" data-mode="{table.options.mode}">'
-        f'<div class="matrix-panes" style="--width:{width};--height:{height};--least:{least}px">'
+        f'<div class="matrix-panes" style="{sizes}">'
         f"{''.join(drawn)}</div>{legend_html(table)}"
         + '<output class="matrix-spoken" aria-live="polite"></output>' * live
         + "</div>"

@@ -10,8 +10,9 @@ from unieval.views.matrix.text import width
 
 FONT = 13
 INDENT, HEADING, CHEVRON, BAR, TOTALS = 8, 16, 13, 33, 18
-_BODY, _LARGEST_CELL = 544, 96
-_SMALLEST_CELL = {"confusion": 26, "size": 28, "direction": 34}
+_BODY, _SCROLLS = 544, 750  # the cells' usual width, and one that will not fit whatever the names take
+_NAMES, _LONG_NAMES, _LARGEST_CELL = 112, 210, 96
+_SMALLEST_CELL = {"confusion": 28, "size": 28, "direction": 34}
 
 Side = Literal["true", "predicted"]
 NO_CLASS = {"true": "(extra)", "predicted": "(missed)"}
@@ -34,7 +35,6 @@ class Layout:
     @classmethod
     def of(cls, table: Table) -> "Layout":
         (rows, columns), axis = table.cells.shape, table.axis
-        cell = min(max(_BODY // max(rows, columns, 1), _SMALLEST_CELL[table.options.mode]), _LARGEST_CELL)
         headings_above = np.cumsum(np.bincount([each.start for each in axis.headings], minlength=rows))
         depth = max((len(line.inside) for line in axis.lines), default=0)
         widths = [width(line.name[:60], FONT) + CHEVRON * (line.kind == "group") for line in axis.lines]
@@ -44,15 +44,15 @@ class Layout:
         groups = [
             width(each.group.name[:60], FONT - 1) + CHEVRON + each.depth * INDENT for each in axis.headings
         ]
+        cell, room = _cell_and_room(max(rows, columns, 1), _SMALLEST_CELL[table.options.mode], widest)
         upright = widest <= cell - 4
-        room = 170 if columns * cell < 450 or columns * cell > 750 else 112
         return cls(
             cell=cell,
             tops=np.arange(rows) * cell + headings_above * HEADING,
             width=columns * cell,
             height=rows * cell + len(axis.headings) * HEADING,
             left=max(min(widest, room) + depth * INDENT + 8, min(int(max(groups, default=0)) + 1, room), 78),
-            top=max(24 if upright else min(widest, 104) + 8, 36 - depth * HEADING) + depth * HEADING,
+            top=max(24 if upright else min(widest, room, 140) + 8, 36 - depth * HEADING) + depth * HEADING,
             right=BAR * (1 + len(table.rates)) + 14,
             bands=depth * HEADING,
             upright=upright,
@@ -64,6 +64,16 @@ class Layout:
 
     def corner(self, row: int, column: int) -> tuple[int, int]:
         return column * self.cell, int(self.tops[row])
+
+
+def _cell_and_room(lines: int, smallest: int, widest: int) -> tuple[int, int]:
+    """A cell's side, and the room for names. Long ones take what the cells can spare."""
+    if lines * smallest > _SCROLLS:
+        return smallest, _LONG_NAMES
+    spare = max(_BODY - lines * _SMALLEST_CELL["direction"], 0)
+    room = min(_NAMES + spare, _LONG_NAMES)
+    body = _BODY - max(min(widest, room) - _NAMES, 0)
+    return min(max(body // lines, smallest), _LARGEST_CELL), room
 
 
 def sides(table: Table) -> tuple[Side, Side]:
