@@ -1,0 +1,130 @@
+"""What one visitor waits for in a real browser."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from benchmarks.measure import Bench, duration, print_table, verdict
+from benchmarks.visitor import Visitor, serve_arguments, wait_until_idle
+from benchmarks.workloads import workload
+from tests.browser_support import chromium, serve, settle
+
+Wait = tuple[str, float, float | None]  # what for, seconds, and the limit
+_PAGES = ("Matrix", "Subsets", "Grid", "Probability", "Compare", "Labels", "Data")
+_LONGEST_LOAD_MS = 600_000
+
+
+def _timed(visitor: Visitor, action: Callable[[], None]) -> float:
+    action()
+    seconds = visitor.seconds()
+    settle(visitor.page)
+    return seconds
+
+
+def _median(bench: Bench, visitor: Visitor, action: Callable[[], None]) -> float:
+    return statistics.median(_timed(visitor, action) for _ in range(bench.runs))
+
+
+def _start(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    start = time.perf_counter()
+    with serve(home) as server:
+        listening = time.perf_counter() - start
+        yield "Server start to the samples' first page", listening + visitor.load(server.url), 4
+
+
+def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    files, page = workload("standard", bench.scale), visitor.page
+    with serve(home) as server:
+        visitor.load(server.link("data"))
+        wait_until_idle(server)
+        page.get_by_role("tab", name="Upload or open").click()
+        start = time.perf_counter()
+        for slot, path in (("truth", files.truth), ("predictions", files.predictions)):
+            page.locator(f".st-key-slot-{slot} input[type=file]").set_input_files(path)
+            page.locator(f".st-key-slot-{slot}").get_by_test_id("stFileChip").first.wait_for()
+        page.locator(".st-key-upload-go button:enabled").wait_for()
+        sent = time.perf_counter() - start
+        settle(page)
+        page.locator(".st-key-upload-go button").click()
+        start = time.perf_counter()
+        page.locator("dl.reading", has_text=f"{round(5000 * bench.scale):,} images").wait_for()
+        read = time.perf_counter() - start
+        settle(page)
+        visitor.open("Overview")
+        shown = visitor.seconds()
+        parts = f"sending {duration(sent)}, reading {duration(read)}, drawing {duration(shown)}"
+        yield f"Upload to overview: {parts}", sent + read + shown, 3
+        query = urlsplit(page.url).query
+    with serve(home) as server:
+        yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), None
+
+
+def _pages(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    with serve(home, *serve_arguments(workload("pictures", bench.scale))) as server:
+        start = time.perf_counter()
+        yield "First visit: Overview", visitor.load(server.url), None
+        wait_until_idle(server)
+        yield "From then until the server is idle", time.perf_counter() - start, None
+        for title in _PAGES:
+            visitor.open(title)
+            yield f"First visit: {title}", visitor.seconds(), None
+            wait_until_idle(server)
+
+
+def _matrix(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    with serve(home, *serve_arguments(workload("pictures", bench.scale))) as server:
+        visitor.load(server.link("matrix", confidence=0))
+        wait_until_idle(server)
+        yield "Mode switch to painted matrix", _median(bench, visitor, visitor.switch_mode), 0.25
+        yield "Filter to painted matrix", _median(bench, visitor, visitor.filter), 0.25
+        visitor.load(server.link("matrix", confidence=0))
+        yield "Threshold to painted matrix", _median(bench, visitor, visitor.move_threshold), 0.25
+
+        visitor.load(server.link("matrix", confidence=0))
+        beside, full = [], []
+        for _ in range(min(bench.runs, 5)):
+            beside.append(_timed(visitor, visitor.click_cell))
+            full.append(_timed(visitor, lambda: visitor.open("Grid")))
+            _timed(visitor, lambda: visitor.open("Matrix"))
+        yield "Cell click to the cold grid beside the matrix", statistics.median(beside), 0.7
+        yield "On to that cell's cold grid of 144", statistics.median(full), 0.7
+
+
+def _huge(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    files, start = workload("huge", bench.scale), time.perf_counter()
+    visitor.page.set_default_timeout(_LONGEST_LOAD_MS)
+    with serve(home, *serve_arguments(files)) as server:
+        visitor.load(server.link("matrix", confidence=0))
+        yield "10M boxes: server start to matrix", time.perf_counter() - start, None
+        wait_until_idle(server)
+        yield "10M boxes: filter to painted matrix", _median(bench, visitor, visitor.filter), 1
+
+
+def _rows(bench: Bench, browser: Any) -> Iterator[list[str]]:
+    parts = {"start": _start, "upload, saved run": _upload, "first visit, pages": _pages}
+    parts["matrix: mode, filter, threshold, cell, grid"] = _matrix
+    for name, part in (parts | ({"huge, 10M": _huge} if bench.huge else {})).items():
+        if not bench.wants(name):
+            continue
+        visitor = Visitor(browser)
+        with tempfile.TemporaryDirectory() as home:
+            for wait, seconds, limit in part(bench, visitor, home):
+                if visitor.failed() or visitor.errors:
+                    bench.faults.append(f"{wait}: the page showed an error. {' '.join(visitor.errors)}")
+                met = f"{duration(limit)}: {verdict(seconds <= limit)}" if limit else ""
+                yield [wait, duration(seconds), met]
+        visitor.leave()
+
+
+def run(bench: Bench) -> None:
+    with chromium() as browser:
+        print_table(
+            "In the browser",
+            "500,000 predictions a model, with Chromium on the same machine. The matrix starts with every "
+            "prediction kept. The upload is of the two JSON files, without images.",
+            ["Wait", "Time", "Limit"],
+            _rows(bench, browser),
+        )
