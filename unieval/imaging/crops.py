@@ -25,7 +25,7 @@ BACKDROP = (36, 42, 53)
 CACHE_BYTES = 64 * 2**20
 _CONTEXT = 1.3  # a crop's side over that of what it frames
 _FEWEST_PIXELS = 24  # a speck gets more of its surroundings, rather than a blur
-_DARK, _MOST_GAIN = 140, 3.0  # a picture whose highlights are below this level is brightened towards it
+_DARK, _MOST_GAIN = 170, 4.0  # a picture whose highlights are below this level is brightened towards it
 
 # Shared by all visitors, so that only a few large pictures are ever in memory at once.
 _workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "crops")
@@ -160,7 +160,7 @@ def _gain(picture: Image.Image) -> float:
     """How much to brighten a dark scene. The whole picture decides, so a black cat at noon stays black."""
     levels = np.sort(np.asarray(picture.resize((24, 24), Image.Resampling.NEAREST)).max(axis=2), axis=None)
     gain = _DARK / max(int(levels[-6]), 1)
-    return min(gain, _MOST_GAIN) if gain > 1.15 else 1.0
+    return min(gain, _MOST_GAIN) if gain > 1.4 else 1.0
 
 
 def _brightening(gain: float) -> list[int]:

@@ -7,7 +7,7 @@ from PIL import Image
 
 THUMBNAIL = 32
 _HUES, _GREYS, _DIRECTIONS = 12, 6, 8
-_WEIGHTS = {"colours": 1.0, "edges": 0.9, "layout": 0.6}
+_WEIGHTS = {"colours": 1.0, "edges": 1.15, "layout": 0.5}
 _BATCH = 256
 
 
@@ -31,7 +31,7 @@ def _features(thumbnails: Sequence[np.ndarray]) -> np.ndarray:
     light, redness, yellowness = (red + green + blue) / 3, red - (green + blue) / 2, (green - blue) * 0.866
     parts = {
         "colours": _colours(light, redness, yellowness),
-        "edges": np.hstack([_edges(light, 4), _edges(light, 2)]) / np.sqrt(2),
+        "edges": _edges(light),
         "layout": np.hstack([_blocks(light, 8) / 4, _blocks(redness, 2), _blocks(yellowness, 2)]),
     }
     return np.hstack([_WEIGHTS[name] * part for name, part in parts.items()]).astype(np.float32)
@@ -45,15 +45,18 @@ def _colours(light: np.ndarray, redness: np.ndarray, yellowness: np.ndarray) -> 
     hue = np.arctan2(yellowness, redness) * np.float32(_HUES / (2 * np.pi))
     hues = _soft_histogram(hue, vivid * centred, _HUES)
     greys = _soft_histogram(light * (_GREYS - 1), (1 - vivid) * centred, _GREYS)
-    return _root_shares(np.hstack([hues, greys]))
+    # Hue says more about what a thing is than its shade of grey does.
+    return _root_shares(np.hstack([hues, greys])) * np.repeat([1, 0.45], [_HUES, _GREYS])
 
 
-def _edges(light: np.ndarray, cells: int) -> np.ndarray:
-    """How much edge runs in each direction, in each of cells × cells parts of the picture."""
+def _edges(light: np.ndarray) -> np.ndarray:
+    """How much edge runs in each direction, in each sixteenth and in each quarter of the picture."""
     down, across = np.gradient(light, axis=(1, 2))
     direction = np.arctan2(down, across) * np.float32(_DIRECTIONS / np.pi)
     strength = np.sqrt(down**2 + across**2)
-    return _root_shares(_soft_histogram(direction, strength, _DIRECTIONS, cells))
+    fine = _soft_histogram(direction, strength, _DIRECTIONS, cells=4)
+    coarse = fine.reshape(-1, 2, 2, 2, 2, _DIRECTIONS).sum(axis=(2, 4)).reshape(-1, 4 * _DIRECTIONS)
+    return np.hstack([_root_shares(fine), _root_shares(coarse)]) / np.sqrt(2)
 
 
 def _blocks(channel: np.ndarray, cells: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from unieval.imaging import semantic
 from unieval.imaging.features import THUMBNAIL
 from unieval.imaging.layout import arrange, cell_places
 from unieval.imaging.likeness import pair_features
@@ -20,7 +21,7 @@ Region = tuple[int, int, int, int]  # first row, first column, last row, last co
 
 MAX_TILES = 900
 # A zoom compares this many hidden members with the tiles. Any others go to a tile of their kind.
-COMPARED_PICTURES, COMPARED_EMBEDDINGS = 900, 10_000
+_COMPARED_A_TILE, _COMPARED_EMBEDDINGS = 6, 10_000
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def _stand_ins(table: PairTable, grid: Grid) -> list[tuple[np.ndarray, np.ndarra
     hidden = _without(grid.members, grid.rows)
     if not len(hidden):
         return []
-    most = COMPARED_PICTURES if table.dataset.embeddings is None else COMPARED_EMBEDDINGS
+    most = min(_COMPARED_A_TILE * grid.plan.tiles, MAX_TILES)
+    most = most if table.dataset.embeddings is None else _COMPARED_EMBEDDINGS
     compared = sample(table, hidden, most, grid.plan.seed)
     features = pair_features(table, np.concatenate([grid.rows, compared]), THUMBNAIL)
     nearest = pairwise_distances_argmin(features[len(grid.rows) :], features[: len(grid.rows)])
@@ -128,19 +130,18 @@ def _without(ordered: np.ndarray, some: np.ndarray) -> np.ndarray:
 def _by_likeness(
     table: PairTable, members: np.ndarray, rows: np.ndarray, plan: Plan, places: np.ndarray | None = None
 ) -> Grid:
-    columns, embed = plan.columns_for(len(rows)), None
-    if plan.order == "meaning":
-        from unieval.imaging.semantic import embed
+    columns, embed = plan.columns_for(len(rows)), semantic.embed if plan.order == "meaning" else None
     features = pair_features(table, rows, plan.side_for(columns), embed)
     return Grid(plan, members, rows[arrange(features, columns, places)], columns, len(members))
 
 
 def _ranked(table: PairTable, members: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
     """The members and their ranks. Those that lack the value come last."""
-    if plan.order in ("iou", "low_iou"):
+    score = table.dataset.predictions.score
+    if score is None or plan.order.endswith("iou"):
         values = table.iou[members]
     else:
-        values = np.append(table.dataset.predictions.score, np.nan)[table.prediction[members]]  # type: ignore[arg-type]
+        values = np.append(score, np.nan)[table.prediction[members]]
     return members, np.nan_to_num(values if plan.order.startswith("low") else -values, nan=np.inf)
 
 

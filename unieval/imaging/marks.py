@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from contourpy import contour_generator
-from PIL import Image
-from pycocotools import mask as rle
+from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 
 from unieval.matching.pairs import PairTable
 from unieval.model.dataset import Annotations, Dataset
@@ -93,12 +91,41 @@ def outline(mark: Mark, normalised: bool, steps: tuple[int, int]) -> list[np.nda
     height, width = mark.mask["size"]
     unit = np.array([width, height] if normalised else [1, 1])
     left, top, across, down = np.rint(np.array(mark.box) * np.tile(unit, 2)).astype(int)
-    inside = rle.decode(mark.mask)[top : top + down, left : left + across]
-    if not inside.size:
+    if not across or not down:
         return []
-    steps = (min(steps[0], inside.shape[1]), min(steps[1], inside.shape[0]))
-    cover = np.asarray(Image.fromarray(inside * np.uint8(255)).resize(steps, Image.Resampling.BOX))
+    steps = (min(steps[0], across), min(steps[1], down))
+    x, y = (
+        start + ((np.arange(2 * count) + 0.5) * length / (2 * count)).astype(int)
+        for start, length, count in ((left, across, steps[0]), (top, down, steps[1]))
+    )
+    # Two by two probes a step, looked up in the runs: a large mask is never unpacked.
+    inside = np.searchsorted(_run_ends(mark.mask["counts"]), x[:, None] * height + y, side="right").T & 1
+    cover = inside[::2, ::2] + inside[1::2, ::2] + inside[::2, 1::2] + inside[1::2, 1::2]
     # Half covered is the true edge. A mask too thin to cover half of any step is traced lower.
-    lines: Any = contour_generator(z=np.pad(cover, 1)).lines(cover.max() / 2 + 0.01)
-    step = np.array(inside.shape[::-1]) / steps
-    return [((line - 0.5) * step + (left, top)) / unit for line in lines]
+    lines = _contours(cover, max(cover.max() / 2 - 0.01, 0.5))
+    step = np.array([across, down]) / steps
+    return [((line + 0.5) * step + (left, top)) / unit for line in lines]
+
+
+def _run_ends(counts: bytes) -> np.ndarray:
+    """Where each gap and each fill ends, counting pixels down the columns."""
+    # A character holds five bits of a number, lowest first. 32 means that more follow; a last 16, minus.
+    characters = np.frombuffer(counts, np.uint8).astype(np.int64) - 48
+    last = np.flatnonzero(characters < 32)
+    first = np.append(0, last[:-1] + 1)
+    shift = 5 * (np.arange(len(characters)) - np.repeat(first, last - first + 1))
+    runs = np.add.reduceat((characters & 31) << shift, first) - ((characters[last] & 16) << (shift[last] + 1))
+    # From the fourth on, a number is the difference to the run two places before.
+    runs[1::2], runs[2::2] = np.cumsum(runs[1::2]), np.cumsum(runs[2::2])
+    return np.cumsum(runs)
+
+
+def _contours(values: np.ndarray, level: float) -> Any:
+    """Lines at a level, closed by a border of zeros. contourpy's factory takes longer than the tracing."""
+    bordered = np.zeros((len(values) + 2, values.shape[1] + 2))
+    bordered[1:-1, 1:-1] = values
+    y, x = np.indices(bordered.shape, float) - 1
+    kinds: Any = {"line_type": LineType.Separate, "fill_type": FillType.OuterCode, "z_interp": ZInterp.Linear}
+    no_mask = np.zeros(bordered.shape, bool)
+    tracer = SerialContourGenerator(x, y, bordered, no_mask, corner_mask=False, quad_as_tri=False, **kinds)
+    return tracer.lines(level)

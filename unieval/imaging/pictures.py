@@ -10,8 +10,9 @@ from PIL import ExifTags, Image, ImageOps
 
 from unieval.model.dataset import Dataset
 
-MAX_PIXELS = 150_000_000
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "JPEG2000")
+MAX_PIXELS = 120_000_000
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
+_WHITES = (1, 255, 4095, 65535)  # deep files often hold fewer bits, and would look black
 _QUARTER_TURNS = (5, 6, 7, 8)
 _BEHIND_TRANSPARENCY = (200, 204, 210)  # neither black nor white artwork vanishes on it
 
@@ -73,10 +74,11 @@ def _lie_alike(a: Size, b: Size) -> bool:
 
 def _as_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
-        # Deep images seldom fill their range: 12-bit data in 16 bits would look black.
         values = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)
         values -= min(values.min(), 0)
-        values *= 255 / (values.max() or 1)
+        highest = float(values.max())
+        values *= 255 / next((white for white in _WHITES if white >= highest), highest)
+        values += 0.5
         picture = Image.fromarray(values.astype(np.uint8))
     if picture.has_transparency_data:
         layer = picture.convert("RGBA")

@@ -37,7 +37,7 @@ def lots(table: PairTable, rows: np.ndarray, seed: int) -> np.ndarray:
 
 
 def tiles_of_like_kind(table: PairTable, rows: np.ndarray, shown: np.ndarray, seed: int) -> np.ndarray:
-    """For each row, a place in `shown`: of its class and outcome if there is one, else of either, else any."""
+    """For each row, a place in `shown`: of its class and outcome if possible, else of either, else any."""
     lot = lots(table, rows, seed + 1)
     tile = (lot * len(shown)).astype(np.int64) % len(shown)
     for groups, shown_groups in zip(_kinds(table, rows)[::-1], _kinds(table, shown)[::-1], strict=True):

@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image
 
 from unieval.analysis.wording import counted
-from unieval.imaging.crops import BACKDROP, Crop, Framing, cut, framing_of
+from unieval.imaging.crops import BACKDROP, Crop, Framing, cut, framing_of, window_round
 from unieval.imaging.grid import Grid, is_error
-from unieval.imaging.marks import pair_marks, rival_marks
+from unieval.imaging.marks import bounds, pair_marks, rival_marks
+from unieval.imaging.pictures import declared_size
 from unieval.matching.pairs import PairTable
 from unieval.model.outcomes import OUTCOME_TITLES, OUTCOMES
 from unieval.views import tiles
@@ -89,7 +90,10 @@ def _image_tiles(table: PairTable, grid: Grid, look: Look, side: int) -> tuple[l
         inside = f'<b class="errors">{errors}</b>'
         if look.outlines:
             marks = pair_marks(table, own[np.argsort(~wrong, kind="stable")[:_MOST_PAIRS_ON_A_TILE]])
-            inside = lines(marks, crop.window, (side, side), dataset.normalised) + inside
+            window = crop.window
+            if crop.pixels is None and not dataset.normalised and declared_size(dataset, image) is None:
+                window = window_round(dataset, bounds([mark.box for mark in marks]), None)
+            inside = lines(marks, window, (side, side), dataset.normalised) + inside
         counts = (f"{OUTCOME_TITLES[name]}: {count:,}" for name, count in _outcome_counts(table, own).items())
         words = "\n".join([dataset.images.names[image], *counts])
         drawn.append(tiles.tile(table, row, crop, inside, _attributes(row, words, look)))

@@ -49,8 +49,9 @@ def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others
     ]
     name = escape(dataset.images.names[image])
     return (
-        f'<dialog class="pair-detail {dataset.task}" aria-label="{name}" data-row="{row}"><div class="grid-bar">'
-        f'<b class="file">{name}</b><span class="grid-options">{"".join(controls)}</span></div>'
+        f'<dialog class="pair-detail {dataset.task}" aria-label="{name}" data-row="{row}">'
+        f'<div class="grid-bar"><b class="file">{name}</b>'
+        f'<span class="grid-options">{"".join(controls)}</span></div>'
         f'<div class="sides"><div class="stage">{shown}</div><aside>{aside}</aside></div></dialog>'
     )
 
@@ -75,11 +76,11 @@ def _likeliest(table: PairTable, row: int) -> str:
     scores, prediction = table.dataset.predictions.class_scores, table.prediction[row]
     if scores is None or prediction < 0:
         return ""
-    bars = "".join(
-        f'<li class="{"true" * int(label == table.true_class[row])}" style="--share:{scores[prediction, label]:.1%}">'
-        f"<span>{escape(table.dataset.classes.names[label])}</span>{wording.percent(scores[prediction, label])}</li>"
-        for label in np.argsort(-scores[prediction], kind="stable")[:_LIKELIEST]
-    )
+    bars = ""
+    for label in np.argsort(-scores[prediction], kind="stable")[:_LIKELIEST]:
+        share, name = wording.percent(scores[prediction, label]), escape(table.dataset.classes.names[label])
+        kind = "true" if label == table.true_class[row] else ""
+        bars += f'<li class="{kind}" style="--share:{share}"><span>{name}</span>{share}</li>'
     return f'<ol class="likeliest" aria-label="Likeliest classes">{bars}</ol>'
 
 

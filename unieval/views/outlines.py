@@ -96,6 +96,7 @@ def outcome_keys(outcomes: Sequence[str], counts: Sequence[int] | None = None) -
     """Legend entries for the outcomes' signs."""
     totals = [""] * len(outcomes) if counts is None else [f" <i>{count:,}</i>" for count in counts]
     return "".join(
-        f'<span class="key" {tip(OUTCOME_HELP[outcome])}>{badge(outcome)}{OUTCOME_TITLES[outcome]}{total}</span>'
+        f'<span class="key" {tip(OUTCOME_HELP[outcome])}>'
+        f"{badge(outcome)}{OUTCOME_TITLES[outcome]}{total}</span>"
         for outcome, total in zip(outcomes, totals, strict=True)
     )

@@ -10,14 +10,16 @@ from unieval.imaging.marks import Box, Mark, bounds, object_mark, pair_marks, pr
 from unieval.imaging.pictures import Size, declared_size, open_scaled
 from unieval.matching.pairs import PairTable
 from unieval.model.dataset import Dataset
-from unieval.model.outcomes import OUTCOMES
-from unieval.views.markup import escape
+from unieval.model.outcomes import ERRORS, OUTCOME_TITLES, OUTCOMES
+from unieval.views.markup import escape, tip
 from unieval.views.outlines import SIGNS, colour, data_uri, line_keys, lines, outcome_keys
 
 __all__ = ["Mark", "legend", "marked", "object_mark", "other_marks", "prediction_mark", "whole"]
 
 MOST_MARKS = 300  # of each side, in one picture
-_MOST_LABELS = 24
+_MOST_LABELS = 16
+_LETTER, _LINE = 7, 19  # about the pixels that a label takes
+_SHARPNESS = 1.5
 _ZOOM_CONTEXT = 1.8
 
 
@@ -62,7 +64,7 @@ def marked(dataset: Dataset, image: int, marks: Sequence[Mark], zoom: bool = Fal
 
     def pixels_for(size: Size | None) -> tuple[int, int]:
         shape = 1 if around else np.divide(*(size or window_for(None)[2:]))
-        sharp = height * 1.5 * min(1, 2 / shape)
+        sharp = height * _SHARPNESS * min(1, 2 / shape)
         return max(round(sharp * shape), 1), max(round(sharp), 1)
 
     def scale_for(size: Size) -> float:
@@ -79,8 +81,9 @@ def marked(dataset: Dataset, image: int, marks: Sequence[Mark], zoom: bool = Fal
             "No pictures were given" if dataset.pictures is None else "This picture is missing or unreadable"
         )
         inside = f'<span class="absent">{why}</span>'
-    inside += lines(marks, window, pixels, dataset.normalised) + _labels(marks, window)
     shape = pixels[0] / pixels[1]
+    inside += lines(marks, window, pixels, dataset.normalised)
+    inside += _names(marks, window, (pixels[0] / _SHARPNESS, pixels[1] / _SHARPNESS))
     style = f"aspect-ratio:{shape:.4f};max-width:min({height * shape:.0f}px,var(--tallest,200vh)*{shape:.4f})"
     return f'<div class="marked-picture" style="{style}">{inside}</div>'
 
@@ -91,30 +94,42 @@ def _room_for(marks: Sequence[Mark]) -> Size:
     return max(x + width, 1) * 1.05, max(y + height, 1) * 1.05
 
 
-def _labels(marks: Sequence[Mark], window: Box) -> str:
-    """Truth is named above its shape, a prediction below, and a rival's one line further down."""
-    named = [mark for mark in marks if mark.label]
-    if len(named) > _MOST_LABELS:
-        named = [mark for mark in named if not mark.faint and mark.outcome != "correct"][:_MOST_LABELS]
-    return "".join(_label(mark, window) for mark in named)
+def _names(marks: Sequence[Mark], window: Box, size: Size) -> str:
+    """Every mark in view is named on hover, and as many as have room get a label, errors first."""
+    scale = np.tile(np.divide(size, window[2:]), 2)
+    boxes = {mark: tuple((np.array(mark.box) - (*window[:2], 0, 0)) * scale) for mark in marks if mark.label}
+    in_view = [mark for mark, box in boxes.items() if _overlap(box, (0, 0, *size))]
+    largest_first = sorted(in_view, key=lambda mark: -mark.box[2] * mark.box[3])
+    drawn = [_hover_area(mark, boxes[mark], size) for mark in largest_first]
+    taken: list[Box] = []
+    for mark in sorted(in_view, key=lambda mark: (mark.faint, mark.outcome not in ERRORS)):
+        words = f"{SIGNS[mark.outcome]} {mark.label}" if mark.outcome else mark.label
+        for room in _rooms(mark, boxes[mark], len(words) * _LETTER + 10, size):
+            if len(taken) < _MOST_LABELS and not any(_overlap(room, other) for other in taken):
+                taken.append(room)
+                place = f"left:{room[0] / size[0]:.1%};top:min({room[1] / size[1]:.1%},100% - {_LINE}px)"
+                drawn.append(
+                    f'<span class="mark-label {mark.role}{" faint" * mark.faint}" '
+                    f'style="{colour(mark.outcome)};{place}">{escape(words)}</span>'
+                )
+                break
+    return "".join(drawn)
 
 
-def _label(mark: Mark, window: Box) -> str:
-    x, y, width, height = mark.box
-    left, right = ((end - window[0]) / window[2] for end in (x, x + width))
-    top, bottom = ((end - window[1]) / window[3] for end in (y, y + height))
-    if right < 0 or left > 1 or bottom < 0 or top > 1:
-        return ""
-    if left > 0.75 or (mark.role == "rival" and right > 0.25):
-        place = f"right:{max(1 - right, 0):.1%}"
-    else:
-        place = f"left:{max(left, 0):.1%}"
-    if mark.role == "truth":
-        place += f";top:max(0px,{top:.1%} - 19px)"
-    else:
-        place += f";top:min(100% - 18px,{bottom:.1%} + {21 if mark.role == 'rival' else 2}px)"
-    sign = f"{SIGNS[mark.outcome]} " if mark.outcome else ""
-    return (
-        f'<span class="mark-label {mark.role}{" faint" * mark.faint}" style="{colour(mark.outcome)};{place}">'
-        f"{sign}{escape(mark.label)}</span>"
-    )
+def _hover_area(mark: Mark, box: Box, size: Size) -> str:
+    left, top, width, height = np.divide(box, (*size, *size))
+    place = f"left:{left:.1%};top:{top:.1%};width:{width:.1%};height:{height:.1%}"
+    words = f"{OUTCOME_TITLES[mark.outcome] if mark.outcome else mark.role.capitalize()}: {mark.label}"
+    return f'<span class="mark-area" style="{place}" {tip(words)}></span>'
+
+
+def _rooms(mark: Mark, box: Box, length: float, size: Size) -> list[Box]:
+    """Where a label may go, best first: above the truth, and below a prediction."""
+    left, above, below = max(min(box[0], size[0] - length), 0), box[1] - _LINE, box[1] + box[3] + 2
+    tops = [above, below] if mark.role == "truth" else [below, above]
+    tops += [] if mark.faint else [below + _LINE, above - _LINE, size[1] - 2 * _LINE]
+    return [(left, max(min(top, size[1] - _LINE), 0), length, _LINE - 1) for top in tops]
+
+
+def _overlap(a: Box, b: Box) -> bool:
+    return all(a[axis] < b[axis] + b[axis + 2] and b[axis] < a[axis] + a[axis + 2] for axis in (0, 1))
