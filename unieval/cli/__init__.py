@@ -9,6 +9,7 @@ from unieval.cli.evaluate import evaluate
 from unieval.cli.report import report
 from unieval.cli.runs import runs
 from unieval.cli.serve import serve
+from unieval.cli.subsets import subsets
 from unieval.model.errors import InputError
 
 BAD_INPUT = 2
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 @click.group(
     "unieval",
     cls=_Commands,
-    commands=[serve, evaluate, compare, report, runs],
+    commands=[serve, evaluate, subsets, compare, report, runs],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -1,14 +1,17 @@
-"""The weakest subsets as a plain table, for a report."""
+"""The weakest subsets as a plain table, and what there is to say about a search."""
 
 import pandas as pd
 
 from unieval.analysis import wording
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.subsets.measures import EXCESS_HELP
 from unieval.analysis.subsets.search import findings
+from unieval.analysis.subsets.settings import SubsetSettings
+from unieval.analysis.variables import Variables
 from unieval.model.dataset import Task
 from unieval.views.palette import VERMILION
 from unieval.views.table import Header, Row, bar, table, text
 
-EXCESS_HELP = "How many fewer errors there would be if it did as well as its class, or as the whole."
 NONE_STANDS_OUT = "No subset is worse than the rest by more than chance."
 
 
@@ -41,3 +44,29 @@ def top_subsets(rules: pd.DataFrame, task: Task, count: int = 8) -> str:
         for row in top.to_dict("records")
     )
     return table(headers, rows)
+
+
+def why_none(distribution: Distribution, settings: SubsetSettings) -> str:
+    """Why a search gave no rules at all."""
+    if not (distribution.has_precision or distribution.has_recall):
+        return (
+            "The filters choose by the result, or by both the truth and the prediction, so neither precision "
+            "nor recall is left to compare. Remove one to find subsets."
+        )
+    noun = wording.item_noun(distribution.dataset.task)
+    return (
+        f"There is too little to split: a subset needs {settings.min_count:,} {noun}s or predictions, and "
+        "something that sets them apart. A lower minimum finds smaller ones."
+    )
+
+
+def left_out(rules: pd.DataFrame, variables: Variables) -> str:
+    """The attributes that the longest rules were not tried on, if any."""
+    titles = [variables[name].title for name in rules.attrs["left_out_of_longest"]]
+    more = f" and {len(titles) - 8:,} more" if len(titles) > 8 else ""
+    return (
+        f"To stay quick, the longest rules leave out the attributes that mattered least in shorter ones: "
+        f"{', '.join(titles[:8])}{more}."
+        if titles
+        else ""
+    )

@@ -134,7 +134,9 @@ class Space:
 
         Cats have no value for "with a cat", and that alone must not make "with a cat" a finding.
         """
-        is_patchy = [len(each.conditions) > 1 and (each.codes[:-1] < 0).any() for each in self.attributes]
+        is_patchy = [
+            len(each.conditions) > 1 and bool((each.codes[:-1] < 0).any()) for each in self.attributes
+        ]
         for place in range(1, terms.shape[1]):
             rows = np.flatnonzero(self.per_item(is_patchy, False)[terms[:, place]])
             if len(rows):

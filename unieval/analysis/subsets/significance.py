@@ -123,7 +123,7 @@ def _residuals(blocks: np.ndarray) -> np.ndarray:
 
 
 def success_intervals(space: Space, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each side's 95% interval, as Wilson's for the number of independent trials that its trials are worth."""
+    """Each side's 95% interval, Wilson's for as many independent trials as its own are worth."""
     blocks = space.block_counts(terms)
     counts = blocks.sum(1)
     size, rate = sizes(counts), failure_rates(counts)

@@ -1,0 +1,25 @@
+import streamlit as st
+
+from unieval.dashboard import attributes, grid, session
+from unieval.dashboard.subsets import controls, listing, panels
+
+current = session.current()
+shown = listing.listing(current.filtered, attributes.ready_attributes(current.filtered))
+
+left, right = st.columns([0.64, 0.36], gap="small")
+with left, st.container(gap="xsmall"):
+    controls.draw(shown)
+    panels.ranking(shown)
+
+rows = st.expander("These rows as a table, with every column", key="subset-frame", on_change="rerun")
+if rows.open:
+    with rows:
+        panels.dataframe(shown)
+looks = st.expander("Concepts and visual clusters", key="subset-looks", on_change="rerun")
+if looks.open:
+    with looks:
+        attributes.controls(current)
+
+with right, st.container(gap="xsmall"):
+    panels.explanation(current)
+    grid.panel(current.selected, key="subsets-grid", columns=6, rows=6 if current.view.subset else 8)

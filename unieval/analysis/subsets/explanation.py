@@ -1,0 +1,78 @@
+"""Why a subset does worse: each condition's share of the gap, and its errors by type."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.rates import Tally, defined, outcome_counts
+from unieval.analysis.subsets.settings import MOST_CONDITIONS
+from unieval.model.conditions import Condition, Conditions
+from unieval.model.outcomes import Outcome
+
+_CLASSES = ("class", "true_class", "predicted_class")
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    metric: str  # F1, or the one of precision and recall that the subset has
+    value: float | None
+    baseline: Conditions  # its class, or nothing for the whole
+    baseline_value: float | None
+    shares: dict[Condition, float]  # these add up to the gap
+    outcomes: dict[str, int]
+    baseline_outcomes: dict[str, int]
+
+
+def explain(distribution: Distribution, conditions: Conditions) -> Explanation:
+    baseline = tuple(each for each in conditions if each.variable in _CLASSES)
+    others = tuple(dict.fromkeys(each for each in conditions if each not in baseline))
+    if not others:
+        baseline, others = (), baseline
+    context = distribution.where(baseline)
+    subset = context.where(others)
+    metric = (
+        "f1" if subset.has_recall and subset.has_precision else "recall" if subset.has_recall else "precision"
+    )
+    is_correct = distribution.table.outcome == Outcome.CORRECT
+
+    def score(some: Conditions) -> float:
+        part = context.where(some)
+        counted = (part.objects, part.objects & is_correct, part.predictions, part.predictions & is_correct)
+        objects, found, predictions, correct = (np.asarray(np.count_nonzero(each)) for each in counted)
+        return float(
+            getattr(
+                Tally(objects, found, predictions, correct, subset.has_precision, subset.has_recall), metric
+            )
+        )
+
+    sizes = range(len(others) + 1) if len(others) <= MOST_CONDITIONS else (0, len(others))
+    scores = {frozenset(some): score(some) for size in sizes for some in combinations(others, size)}
+    can_share = len(others) <= MOST_CONDITIONS and not np.isnan(list(scores.values())).any()
+    return Explanation(
+        metric,
+        defined(scores[frozenset(others)]),
+        baseline,
+        defined(scores[frozenset()]),
+        {each: _shapley(each, scores, len(others)) for each in others if can_share},
+        _outcomes(subset, metric),
+        _outcomes(context, metric),
+    )
+
+
+def _shapley(condition: Condition, scores: dict[frozenset[Condition], float], count: int) -> float:
+    """What a condition changes, averaged over every order in which the conditions could be added."""
+    return sum(
+        (scores[before | {condition}] - score) / (count * math.comb(count - 1, len(before)))
+        for before, score in scores.items()
+        if condition not in before
+    )
+
+
+def _outcomes(distribution: Distribution, metric: str) -> dict[str, int]:
+    """Of the pairs that the grid shows, less the kind that a one-sided subset could never have."""
+    impossible = {"recall": "background", "precision": "missed"}.get(metric)
+    counts = outcome_counts(distribution)
+    return {name: count for name, count in counts.items() if name not in ("ignored", impossible)}

@@ -1,0 +1,83 @@
+"""`unieval subsets`: the kinds of case where a model does worst."""
+
+from typing import Any
+
+import click
+
+from unieval.cli.options import json_option, reading_options
+
+_COLUMNS = ("rule", "excess_errors", "objects", "predictions", "precision", "recall", "gap")
+
+
+@click.command()
+@click.argument("truth")
+@click.argument("predictions", required=False)
+@reading_options
+@click.option(
+    "--attribute", "attributes", multiple=True, metavar="NAME", help="Search only these. Repeatable."
+)
+@click.option("--bins", type=int, help="Ranges that each number is cut into.  [default: 4]")
+@click.option("--max-conditions", type=int, help="The longest rule, class included.  [default: 3]")
+@click.option("--min-count", type=int, help="Objects or predictions that a subset needs.  [default: 30]")
+@click.option("--min-share", type=float, help="And the share of its class that it needs.  [default: 0.01]")
+@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many rules to print.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also rules that repeat a better one, or could be chance."
+)
+@json_option
+def subsets(
+    truth: str,
+    predictions: str | None,
+    attributes: tuple[str, ...],
+    top: int,
+    everything: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Print the kinds of case where the model does worst."""
+    from unieval.analysis import wording
+    from unieval.analysis.subsets.measures import measures_of
+    from unieval.analysis.subsets.search import findings
+    from unieval.analysis.subsets.settings import SubsetSettings
+    from unieval.cli import terminal
+    from unieval.views.subsets import NONE_STANDS_OUT, left_out, why_none
+
+    given = {name: options.pop(name) for name in ("bins", "max_conditions", "min_count", "min_share")}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    chosen["limit"] = max(top, SubsetSettings().limit or 0)
+    settings = SubsetSettings(**chosen)
+    evaluation = terminal.load(truth, predictions, options)
+    with terminal.progress_bar() as progress:
+        rules = evaluation.subsets(attributes=attributes or None, progress=progress, **chosen)
+    if note := left_out(rules, evaluation.variables):
+        terminal.say(f"Note: {note}", stderr=True)
+    listed = (rules if everything else findings(rules)).head(top)
+
+    if as_json:
+        terminal.print_json(
+            {
+                "task": evaluation.task,
+                "confidence": evaluation.confidence,
+                "searched": rules.attrs["searched"],
+                "subsets": terminal.records(listed),
+                "notes": evaluation.notes,
+            }
+        )
+        return
+    terminal.say(
+        f"{wording.summary(evaluation.distribution)} · {wording.counted(rules.attrs['searched'], 'rule')} searched"
+    )
+    if rules.empty:
+        terminal.say(why_none(evaluation.distribution, settings))
+    elif listed.empty:
+        terminal.say(f"{NONE_STANDS_OUT} --all lists the worst of them anyway.")
+    else:
+        measures = measures_of(listed, evaluation.variables, evaluation.task)
+        shown = [measures[name] for name in _COLUMNS]
+        rows = [[measure.words(row) for measure in shown] for row in range(len(listed))]
+        headers = [measure.title for measure in shown]
+        if everything:
+            headers.append("Significant")
+            for row, is_significant in zip(rows, listed["significant"], strict=True):
+                row.append("yes" if is_significant else "no")
+        terminal.print_table(headers, rows)

@@ -1,0 +1,81 @@
+"""The ranking table, the same rows as a dataframe, and the explanation of the chosen subset."""
+
+from functools import partial
+from typing import Any
+
+import msgspec
+import streamlit as st
+
+from unieval.analysis import wording
+from unieval.analysis.subsets.explanation import explain
+from unieval.analysis.subsets.ranking import Ranking
+from unieval.dashboard import component, state, widgets
+from unieval.dashboard.caches import analysis
+from unieval.dashboard.session import Session
+from unieval.dashboard.subsets.listing import Listing
+from unieval.dashboard.subsets.options import SubsetsOptions
+from unieval.evaluation import Evaluation
+from unieval.model.conditions import Conditions, one_of
+from unieval.model.outcomes import OUTCOMES
+from unieval.views import subset_explanation
+from unieval.views.ranking import ranking_legend, ranking_table
+from unieval.views.subsets import left_out, why_none
+
+
+def ranking(shown: Listing) -> None:
+    options, evaluation = state.options(SubsetsOptions), shown.evaluation
+    if shown.rules.empty:
+        widgets.message(why_none(evaluation.distribution, options.settings), "info")
+        return
+    table = ranking_table(
+        shown.rules,
+        shown.measures,
+        shown.ranking,
+        shown.columns,
+        shown.rows,
+        chosen=state.view().subset,
+        opened=options.opened,
+    )
+    markup = table + ranking_legend(shown.rules, len(shown.rows), left_out(shown.rules, evaluation.variables))
+    component.show(markup, "ranking", key="ranking", script="ranking", on_event=partial(_act, shown.ranking))
+
+
+def _act(current: Ranking, action: list[Any]) -> None:
+    match action:
+        case ["choose", conditions]:
+            chosen = msgspec.convert(conditions, Conditions)
+            state.update(subset=() if chosen == state.view().subset else chosen, selection=())
+        case ["open", str(rule)]:
+            state.set_options(
+                SubsetsOptions, opened=None if rule == state.options(SubsetsOptions).opened else rule
+            )
+        case _:
+            state.set_options(SubsetsOptions, ranking=current.after(action))
+
+
+def dataframe(shown: Listing) -> None:
+    st.dataframe(shown.frame(), hide_index=True, key="subset-rows", placeholder=wording.NOT_APPLICABLE)
+
+
+def explanation(session: Session) -> None:
+    subset, selection = session.view.subset, session.view.selection
+    if subset:
+        outcome = next((name for name in OUTCOMES if selection == (one_of("outcome", name),)), None)
+        markup = _explained(session.filtered, subset, outcome)
+    else:
+        markup = (
+            '<div class="subset-why muted">Choose a row to see its pictures, and what goes wrong there.</div>'
+        )
+    component.show(markup, "subset_explanation", key="subset-why", on_event=_select_outcome)
+
+
+@analysis("Explaining the subset")
+def _explained(evaluation: Evaluation, subset: Conditions, outcome: str | None) -> str:
+    return subset_explanation.explanation(
+        explain(evaluation.distribution, subset), evaluation.variables, outcome
+    )
+
+
+def _select_outcome(outcome: str) -> None:
+    selection = (one_of("outcome", outcome),)
+    state.select(() if selection == state.view().selection else selection)
