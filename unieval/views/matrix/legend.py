@@ -73,9 +73,8 @@ def _notes(table: Table) -> list[str]:
     if len(axis) > MOST_LINES:
         notes.append(f"The {MOST_LINES} commonest are shown, and the rest are under “other”.")
     if table.is_two_sided:
-        notes.append(
-            "A pair counts if its object or its prediction fits, so totals can exceed what the rates count."
-        )
+        notes.append("Cells hold a pair if its object or its prediction meets the conditions.")
+        notes.append("Recall counts only such objects, and precision such predictions.")
     return notes
 
 
