@@ -20,8 +20,18 @@ def notes(dataset):
     ("truth", "predictions", "metric", "expected"),
     [
         ("coco/instances_gt.json", "coco/pred_detr_r50_bbox.json", "AP", 0.430476),
-        ("cocoapi_results/instances_val2014_100.json", "cocoapi_results/instances_val2014_fakebbox100_results.json", "AP", 0.504581),
-        ("cocoapi_results/instances_val2014_100.json", "cocoapi_results/instances_val2014_fakesegm100_results.json", "AP", 0.319545),
+        (
+            "cocoapi_results/instances_val2014_100.json",
+            "cocoapi_results/instances_val2014_fakebbox100_results.json",
+            "AP",
+            0.504581,
+        ),
+        (
+            "cocoapi_results/instances_val2014_100.json",
+            "cocoapi_results/instances_val2014_fakesegm100_results.json",
+            "AP",
+            0.319545,
+        ),
         ("detectron2/fruit_val_coco_format.json", "detectron2/coco_instances_results.json", "AP", 0.757732),
         ("cifar10/ground_truth.csv", "cifar10/pred_cleanlab_model.csv", "macro_f1", 0.929491),
         ("cifar10/images.zip", "cifar10/pred_human_votes_cifar10h.csv", "accuracy", 0.9921),
@@ -29,7 +39,7 @@ def notes(dataset):
         ("cifar10/ground_truth.csv", "cifar10/probabilities.npy", "accuracy", 0.9294),
         ("imagenet/labels.npy", "imagenet/predicted.npy", "accuracy", 0.72732),
     ],
-)  # fmt: skip
+)
 def test_published_numbers(real_data, truth, predictions, metric, expected):
     metrics = unieval.evaluate(real_data / truth, real_data / predictions).metrics()
     assert metrics[metric] == pytest.approx(expected, abs=1e-6)
@@ -74,8 +84,17 @@ def assert_same_to_a_pixel(found, expected, images):
 
 @pytest.mark.parametrize("predictions", ["abs_xywh", "abs_xyx2y2", "rel_xywh", "coco_format"])
 @pytest.mark.parametrize(
-    "truth", ["coco_format_v1", "coco_format_v2", "cvat_format", "labelme_format", "openimages_format", "pascalvoc_format", "yolo_format"]
-)  # fmt: skip
+    "truth",
+    [
+        "coco_format_v1",
+        "coco_format_v2",
+        "cvat_format",
+        "labelme_format",
+        "openimages_format",
+        "pascalvoc_format",
+        "yolo_format",
+    ],
+)
 def test_many_formats_give_the_same_objects(real_data, truth, predictions):
     folder = real_data / "many_formats"
     reference = read(folder / "gts/coco_format_v1", folder / "dets/coco_format")
@@ -112,9 +131,15 @@ def test_data_yaml_stands_for_its_project(real_data):
 
 @pytest.mark.parametrize(
     ("folder", "truth", "models"),
-    [("coco", "instances_gt.json", 4), ("cifar10", "ground_truth.csv", 2), ("detectron2", "fruit_val_coco_format.json", 1),
-     ("imagenet", "labels.npy", 1), ("voc_text", "ground-truth", 2), ("cocoapi_results", "instances_val2014_100.json", 2)],
-)  # fmt: skip
+    [
+        ("coco", "instances_gt.json", 4),
+        ("cifar10", "ground_truth.csv", 2),
+        ("detectron2", "fruit_val_coco_format.json", 1),
+        ("imagenet", "labels.npy", 1),
+        ("voc_text", "ground-truth", 2),
+        ("cocoapi_results", "instances_val2014_100.json", 2),
+    ],
+)
 def test_whole_folders_are_sorted(real_data, folder, truth, models):
     bundle = unbundle(real_data / folder)
     assert (bundle.truth.name, len(bundle.predictions)) == (truth, models)

@@ -18,7 +18,6 @@ from unieval.readers.side import Side, counted
 class _Reading:
     side: Side
     fit: Fit
-    is_possible: bool
 
     def __str__(self) -> str:
         place = f", with the score {self.side.score_place}" if self.side.score_place else ""
@@ -60,16 +59,17 @@ def settle_truth_corners(truth: Side, sizes: np.ndarray) -> None:
 
 def choose_box_format(side: Side, sample: Sample, sizes: np.ndarray, is_given: bool) -> Side:
     """The predictions, with the box format and the score's place that fit the truth."""
-    literal, *others = [_judge(candidate, sample, sizes) for candidate in _candidates(side, is_given)]
-    others = sorted((other for other in others if other.is_possible), key=lambda other: -other.fit.iou.sum())
-    if not others:
+    candidates = [candidate for candidate in _candidates(side, is_given)[1:] if _is_possible(candidate)]
+    if not candidates:
         return side
+    literal, *others = (_Reading(one, fit_of(one, one.image, sample, sizes)) for one in (side, *candidates))
+    others.sort(key=lambda other: -other.fit.iou.sum())
     best = others[0]
     wins, losses = best.fit.wins_over(literal.fit), literal.fit.wins_over(best.fit)
-    if not best.fit.is_convincing or wins <= losses:
+    if wins <= losses or not best.fit.is_convincing:
         return side
     is_exact = not losses and wins == best.fit.possible and best.fit.iou.max() > 0.9
-    if is_given or not literal.is_possible:
+    if is_given or not _is_possible(side):
         is_clear, is_close = wins > 2 * losses, False
     else:
         is_clear = wins >= 4 * losses + (3 if is_exact else 6) and wins >= 0.25 * best.fit.found
@@ -120,13 +120,12 @@ def _candidates(side: Side, is_given: bool) -> list[Side]:
     return [replace(placed, box_format=name) for placed in placements for name in dict.fromkeys(formats)]
 
 
-def _judge(side: Side, sample: Sample, sizes: np.ndarray) -> _Reading:
+def _is_possible(side: Side) -> bool:
+    """Whether boxes from all over the file are the right way round."""
     assert side.boxes is not None
     probe = side.boxes[:: len(side) // 5000 + 1]
-    is_possible = not (
-        to_xywh(probe, side.box_format.removesuffix(NORMALISED), sizes, side.image)[:, 2:] < 0
-    ).any()
-    return _Reading(side, fit_of(side, side.image, sample, sizes), is_possible)
+    has_corners = side.box_format.startswith(("xyxy", "voc"))
+    return not (probe[:, 2:] < (probe[:, :2] if has_corners else 0)).any()
 
 
 def fit_of(side: Side, image: np.ndarray, sample: Sample, sizes: np.ndarray) -> Fit:

@@ -61,7 +61,7 @@ def read_box_table(table: Table, role: Role) -> Side:
     )
     if role == "truth":
         used = {image_header, class_header, *box_headers, *size_headers}
-        used |= set(map(table.header, ("score", "crowd", "difficult", "class")))
+        used |= {table.header(role) or "" for role in ("score", "crowd", "difficult", "class")}
         extra = [
             name for name in table.named_headers if name not in used and plain(name) not in ("id", "area")
         ]

@@ -1,6 +1,5 @@
 """Sorts one folder, ZIP or upload that holds everything into the truth, the models and the rest."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,13 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from unieval.model.errors import InputError
-from unieval.readers import classification, recognise
+from unieval.readers import classification, limits, recognise
 from unieval.readers.box_tables import holds_boxes
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group
 from unieval.readers.side import examples
 from unieval.readers.side_files import read_nested
-from unieval.readers.sources import Files, as_files, base, folder, is_picture, suffix
-from unieval.readers.tables import Table, read_table
+from unieval.readers.sources import Files, as_files, base, folder, shared_folder, suffix
+from unieval.readers.table_files import read_table
+from unieval.readers.tables import Table
 
 _SAYS_PREDICTED = re.compile(r"pred|result|output|infer|(?<![a-z])(dets?|detections|runs)(?![a-z])", re.I)
 _SAYS_TRUE = re.compile(r"truth|true|label|annotation|instances|target|(?<![a-z])gts?(?![a-z])", re.I)
@@ -56,7 +56,7 @@ class Contents:
 
     @cached_property
     def pictures(self) -> list[str]:
-        return [name for name in self.files.entries if is_picture(name)]
+        return self.files.pictures
 
     def table(self, group: Group) -> Table:
         if group.name not in self._tables:
@@ -87,14 +87,17 @@ class Contents:
             tree = read_nested(self.files, group.name)
         except InputError:
             return False
-        if (
-            not isinstance(tree, dict)
-            or not tree
-            or not all(isinstance(v, list | dict) for v in tree.values())
-        ):
-            return False
-        words = [item for branch in tree.values() if isinstance(branch, list) for item in branch]
-        return len(words) > 1 and all(isinstance(word, str) and word[:1].isalpha() for word in words)
+        for _ in range(limits.NESTING):  # down the first branch, to a list of names
+            if (
+                not isinstance(tree, dict)
+                or not tree
+                or not all(isinstance(v, list | dict) for v in tree.values())
+            ):
+                break
+            tree = next(iter(tree.values()))
+            if isinstance(tree, list):
+                return bool(tree) and all(isinstance(word, str) and word[:1].isalpha() for word in tree)
+        return False
 
     def _table_part(self, group: Group) -> str:
         table = self.table(group)
@@ -152,7 +155,7 @@ class Contents:
         return named[0]
 
     def models(self, truth: Group | None) -> list[Group]:
-        """The sets of predictions. Labels with no scores count if their name or their likeness to the truth says so."""
+        """The sets of predictions. Those with no scores are told by their name, or by being a second set."""
         own = set(truth.members if truth else ())
         return [
             group
@@ -165,9 +168,8 @@ class Contents:
         """The file of class names that lies nearest to a set of annotations, and no nearer to the others."""
 
         def nearness(names: Group, to: Group) -> int:
-            path, target = folder(names.name).split("/"), folder(to.members[0]).split("/")
-            shared = len(os.path.commonprefix([path, target])) if any(path) else 0  # type: ignore[type-var]
-            return 2 * shared - len(list(filter(None, path)))
+            shared, own = shared_folder([names.name, to.members[0]]), folder(names.name)
+            return 2 * _depth(shared) - _depth(own)
 
         files = [group for group in self.groups if group.kind == "names"]
         own = [
@@ -186,8 +188,12 @@ class Contents:
         return self.files.only(members, first.name or None)
 
 
+def _depth(path: str) -> int:
+    return path.count("/") + bool(path)
+
+
 def merged(groups: list[Group]) -> Group:
-    name = folder(os.path.commonprefix([group.name + "/" for group in groups]))
+    name = shared_folder(group.name + "/" for group in groups)
     return Group(groups[0].kind, name, tuple(member for group in groups for member in group.members))
 
 
@@ -212,7 +218,8 @@ def unbundle(source: Any, columns: Mapping[str, str] | None = None) -> Bundle:
     pictures = files.only(contents.pictures) if contents.pictures else None
     if truth is None and not (pictures and len(set(map(folder, contents.pictures))) > 1):
         raise InputError(
-            f"{files.name} holds no ground truth: labels without scores, such as a COCO file, YOLO or VOC labels, "
+            f"{files.name} holds no ground truth: labels without scores, such as a COCO file, "
+            "YOLO or VOC labels, "
             "a table of images and classes, or a folder a class. Add it, or give the two sides separately."
         )
     true_names = contents.names_for(truth, []) if truth and truth.kind == "text" else None

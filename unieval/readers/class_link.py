@@ -16,6 +16,9 @@ from unieval.readers import limits
 from unieval.readers.side import Key, Side, as_key, counted, examples, places
 from unieval.readers.tables import plain
 
+_FEW = 5
+_ALPHABETICAL = "places in alphabetical order"
+
 COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
 VOC_CLASSES = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable"),
@@ -97,9 +100,9 @@ def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_use
     spellings = Counter(map(_spelling, classes.names))
     free = known - set(written)
     loosely = {_spelling(name): name for name in free if spellings[_spelling(name)] == 1}
-    ids = side.class_ids or [None] * len(written)
+    ids = side.class_ids or written
     names = [
-        name if name in known else by_name_and_id.get((name, key)) or loosely.get(_spelling(name), name)  # type: ignore[arg-type]
+        name if name in known else by_name_and_id.get((name, key)) or loosely.get(_spelling(name), name)
         for name, key in zip(written, ids, strict=True)
     ]
     if respelled := [f'{old}" as "{new}' for old, new in zip(written, names, strict=True) if old != new]:
@@ -108,7 +111,8 @@ def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_use
     is_unnamed = truth.class_names is None
     if not is_settled and used and len(truth) and known.isdisjoint(used) and (is_unnamed or len(used) > 1):
         raise AmbiguousInput(
-            f"{side.source} has the classes {examples(used)}, but the truth has {examples(classes.names)}. Give "
+            f"{side.source} has the classes {examples(used)}, but the truth has "
+            f"{examples(classes.names)}. Give "
             'a list of the class names, or say which is which, with the option "classes".',
             "classes",
             used,
@@ -154,7 +158,7 @@ def _numberings(
     elif own and set(own) <= set(COCO_IDS):
         add("places among COCO's 80 classes", {n: own[key] for n, key in enumerate(COCO_IDS) if key in own})
     if truth.class_names is not None:
-        add("places in alphabetical order", dict(enumerate(sorted(names))))
+        add(_ALPHABETICAL, dict(enumerate(sorted(names))))
     if set(names) <= set(VOC_CLASSES):
         add("places among Pascal VOC's 20 classes", dict(enumerate(VOC_CLASSES)))
     numberings = []
@@ -174,43 +178,49 @@ def _choose(
 ) -> _Numbering:
     true, predicted = pairs
     literal = numberings[0]
-    agrees = [numbering.rows[predicted] == true for numbering in numberings]
-    unknown = [np.count_nonzero(numbering.rows[is_used] < 0) for numbering in numberings]
-    index = min(
-        range(len(numberings)), key=lambda n: (-agrees[n].sum(), unknown[n] if agrees[n].any() else 0)
-    )
-    best = numberings[index]
-    wins, losses = np.count_nonzero(agrees[index] & ~agrees[0]), np.count_nonzero(agrees[0] & ~agrees[index])
+    agrees = {one: one.rows[predicted] == true for one in numberings}
+    unknown = {one: np.count_nonzero(one.rows[is_used] < 0) for one in numberings}
+    best = min(numberings, key=lambda one: (-agrees[one].sum(), unknown[one] if agrees[one].any() else 0))
+    wins, losses = (np.count_nonzero(agrees[a] & ~agrees[b]) for a, b in ((best, literal), (literal, best)))
     evidence = (
-        f"of {counted(len(true), 'object')} checked, {agrees[index].sum():,} get their own class that way, and "
-        f"{agrees[0].sum():,} as {literal.description}"
+        f"of {counted(len(true), 'object')} checked, {agrees[best].sum():,} get their own "
+        "class that way, and "
+        f"{agrees[literal].sum():,} as {literal.description}"
     )
-    is_guess = literal.description == "places in alphabetical order"
-    is_impossible = unknown[0] > unknown[index] or is_guess
-    if wins > losses and (_beats_chance(best, pairs) or (is_impossible and agrees[index].mean() >= 0.9)):
-        if _is_swap(literal, best, is_used) and not is_guess:
-            side.note(
-                f"class numbers were read as {literal.description}. They may be {best.description}: {evidence}."
-            )
-            return literal
-        if wins >= 4 * losses + (1 if is_impossible else 6):
+    is_guess = literal.description == _ALPHABETICAL  # the truth has no numbers to read literally
+    is_impossible = is_guess or unknown[literal] > unknown[best]
+    # One class alone never beats chance, but boxes on the objects of the only class there is are evidence.
+    is_plain = is_impossible and wins and not side.is_classification and agrees[best].mean() >= 0.9
+    is_better = wins > losses and (is_plain or _beats_chance(best, pairs))
+    if is_better and (is_guess or not _is_swap(literal, best, is_used)):
+        # The alphabet gives the model's numbers only if the truth has every class that the model has.
+        is_fragile = best.description.startswith(_ALPHABETICAL)
+        is_sound = not (is_fragile and unknown[best]) and len(_strays(best, pairs)) < _many(pairs, 0.25, 2)
+        if is_sound and wins >= 4 * losses + (1 if is_impossible else 6):
             side.note(f"class numbers were read as {best.description}: {evidence}.", True)
             return best
         if not is_listed and wins >= 2 * losses + (1 if is_impossible else 5):
-            raise _ask(side, is_used, f"may be {best.description} ({evidence})")
-    if not is_listed and _is_shuffled(literal, pairs):
+            raise _ask(side, is_used, f"may be {best.description} ({evidence}), or in another order")
+
+    strays = _strays(literal, pairs)
+    if not is_listed and len(strays) >= _many(pairs, 0.5, 3):
         raise _ask(side, is_used, "follow the objects closely, but in another order than the truth's classes")
-    if is_guess:
-        if (
-            unknown[0]
-            and side.class_scores is None
-            or side.class_scores is not None
-            and len(is_used) != len(classes)
-        ):
-            raise _ask(side, is_used, "cannot be told from the truth, which has only names")
+    if len(strays) > 1:
         side.note(
-            f"class numbers were read as {literal.description}, because the truth has only names.", True
+            f"objects of {examples(classes.names[row] for row in strays)} are steadily predicted "
+            "as another class. "
+            'If the model numbers its classes differently, give its order with the option "classes".'
         )
+    is_whole_list = side.class_scores is not None and len(is_used) == len(classes)
+    if unknown[literal] and (is_listed or is_whole_list):
+        complete = next((one for one in numberings if not unknown[one]), literal)
+        if complete is not literal and agrees[complete].sum() >= agrees[literal].sum() / 2:
+            side.note(f"class numbers were read as {complete.description}, which gives each a class.", True)
+            return complete
+    if is_guess:
+        if unknown[literal] or len(strays) > 2 or (side.class_scores is not None and not is_whole_list):
+            raise _ask(side, is_used, "cannot be told from the truth, which has only names")
+        side.note(f"class numbers were read as {_ALPHABETICAL}, because the truth has only names.", True)
     return literal
 
 
@@ -237,15 +247,19 @@ def _is_swap(literal: _Numbering, other: _Numbering, is_used: np.ndarray) -> boo
     return (literal.rows[moved] >= 0).all() and len({*literal.rows[moved], *other.rows[moved]}) <= 2
 
 
-def _is_shuffled(literal: _Numbering, pairs: tuple[np.ndarray, np.ndarray]) -> bool:
-    """Whether most predicted classes, and at least three, each stand for one other class of the truth."""
+def _strays(numbering: _Numbering, pairs: tuple[np.ndarray, np.ndarray]) -> list[int]:
+    """The truth's classes that a predicted class steadily lies on, though it is read as another."""
     true, predicted = pairs
-    if not len(true) or np.mean(literal.rows[predicted] == true) > 0.9:
-        return False
+    if not len(true):
+        return []
     width = int(true.max()) + 1
     cells, counts = np.unique(predicted.astype(np.int64) * width + true, return_counts=True)
     key, target = np.divmod(cells, width)
-    totals = np.bincount(predicted)
-    is_steady = (counts >= 5) & (counts >= 0.75 * totals[key])
-    is_elsewhere = is_steady & (literal.rows[key] != target)
-    return len(set(target[is_elsewhere])) >= max(3, 0.5 * np.count_nonzero(totals >= 5))
+    share, usual = counts / np.bincount(predicted)[key], np.bincount(true)[target] / len(true)
+    is_steady = (counts >= _FEW) & ((share >= 0.85) | ((share >= 0.5) & (share >= 4 * usual)))
+    return np.unique(target[is_steady & (numbering.rows[key] != target)]).tolist()
+
+
+def _many(pairs: tuple[np.ndarray, np.ndarray], share: float, least: int) -> float:
+    """A share of the predicted classes that were seen often enough to judge."""
+    return max(least, share * int(np.count_nonzero(np.bincount(pairs[1]) >= _FEW)))

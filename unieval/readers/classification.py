@@ -1,15 +1,15 @@
 """Classification: tables, arrays, a folder a class, and Ultralytics' text output."""
 
 import io
-import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from unieval.model.errors import InputError
-from unieval.readers.side import Role, Side, class_columns, examples, factorize, repeated
-from unieval.readers.sources import Files, base, folder, is_picture
+from unieval.readers.side import Role, Side, as_key, class_columns, examples, factorize, places, repeated
+from unieval.readers.sources import Files, base, below_shared_folder, folder, is_picture
 from unieval.readers.tables import Table, plain
 
 _SCORE_PREFIX = re.compile(r"(?:probability|proba?|score|logit|conf(?:idence)?|p)s?[_ :.]+", re.IGNORECASE)
@@ -34,23 +34,25 @@ def has_only_scores(table: Table) -> bool:
 
 def _class_header(table: Table, role: Role) -> str | None:
     own = table.header("label" if role == "truth" else "prediction")
-    return own or table.header("class")
+    index = "index" if role == "predictions" and "index" in table.headers and table.header("score") else None
+    return own or table.header("class") or index
 
 
 def _image_header(table: Table) -> str | None:
-    first_row = table.frame.head(1)
-    by_content = (name for name in first_row if any(is_picture(str(cell)) for cell in first_row[name]))
-    return table.header("image") or next(by_content, None)
+    if header := table.header("image"):
+        return header
+    by_content = (
+        name for name in table.headers[:5] if any(is_picture(str(cell)) for cell in table.frame[name][:1])
+    )
+    return next(by_content, None)
 
 
 def _score_columns(table: Table) -> dict[str, str]:
     """The headers that could be a score for one class, and that class as written."""
+    if plain(table.header("class") or "") in ("label0", "index0"):
+        return {}  # timm's top k, where "prob_1" is the runner-up's and not class 1's
     roles = {_image_header(table), *map(table.header, ("label", "prediction", "class", "score"))}
-    headers = [
-        name
-        for name in table.headers
-        if name not in roles and not name.startswith("Unnamed: ") and plain(name) != "index"
-    ]
+    headers = [name for name in table.named_headers if name not in roles and plain(name) != "index"]
     prefixed = {name: name[prefix.end() :] for name in headers if (prefix := _SCORE_PREFIX.match(name))}
     return prefixed if len(prefixed) > 1 else {name: name for name in headers}
 
@@ -62,22 +64,30 @@ def read_table(table: Table, role: Role, true_classes: list[str] | None = None) 
     if role == "predictions" and scores:
         values = np.column_stack([table.numbers(name) for name in scores])
         side = _from_scores(table.source, table.format, values, list(scores.values()))
+        if stated := table.header("prediction"):
+            _use_stated_classes(side, table.keys(stated))
     elif header is None:
         if len(scores) > 1 and role == "truth":
             return _named(table, _from_one_hot(table, scores))
         raise table.missing("label" if role == "truth" else "prediction")
     else:
-        side = _from_labels(table.source, table.format, table.keys(header))
+        side = _from_labels(table.source, table.format, table.keys(header), table.locator())
         if role == "predictions" and (score := table.header("score")) and not table.blank(score).all():
             side.score = table.numbers(score)
     if role == "truth":
         if table.header("score") and not table.header("label") and not has_both_sides(table):
             side.score = table.maybe_numbers(table.header("score") or "")
         scores = _class_scores(table, header, side.written_classes)
-        used = {header, _image_header(table), table.header("prediction"), table.header("score"), *scores}
-        used |= {table.header("class")} | {name for name in table.headers if name.startswith("Unnamed: ")}
-        side.image_metadata = table.typed([name for name in table.headers if name not in used])
+        used = {header, _image_header(table), *map(table.header, ("prediction", "score", "class")), *scores}
+        side.image_metadata = table.typed([name for name in table.named_headers if name not in used])
     return _named(table, side)
+
+
+def _use_stated_classes(side: Side, stated: Any) -> None:
+    """A model may decide by thresholds of its own, and not by the top score."""
+    label = places((str(as_key(name)) for name in stated), side.written_classes)
+    if (label >= 0).all():
+        side.label = label
 
 
 def _class_scores(table: Table, class_header: str | None, true_classes: list[str]) -> dict[str, str]:
@@ -111,11 +121,11 @@ def _named(table: Table, side: Side) -> Side:
     return side
 
 
-def _from_labels(source: str, format: str, labels: Any) -> Side:
+def _from_labels(source: str, format: str, labels: Any, where: Callable[[int], str] | None = None) -> Side:
     side = Side(
         source=source,
         format=format,
-        where=lambda row: f"{source}, row {row + 1}",
+        where=where or (lambda row: f"{source}, row {row + 1}"),
         image=np.arange(len(labels), dtype=np.int32),
         **class_columns(labels),
     )
@@ -214,7 +224,8 @@ def read_array(data: Any, source: str, role: Role) -> Side:
         if not all(is_label):
             row = is_label.index(False)
             raise InputError(
-                f"{source}, row {row + 1}: {examples([values[row]])} is not a class. Give a name or a whole number."
+                f"{source}, row {row + 1}: {examples([values[row]])} is not a class. Give a name "
+                "or a whole number."
             )
     if values.dtype.kind == "S":
         values = np.char.decode(values, errors="replace")
@@ -232,9 +243,8 @@ def read_class_folders(files: Files, pictures: list[str]) -> Side:
             f"{files.name} holds images but no labels. Add the annotation files, or put each image in a "
             "folder named after its class."
         )
-    shared = len(folder(os.path.commonprefix(pictures)))
     side = _from_labels(files.name, "A folder a class", [base(folder(name)) for name in pictures])
-    side.image_names = [name[shared:].lstrip("/") for name in pictures]
+    side.image_names = below_shared_folder(pictures)
     return side
 
 

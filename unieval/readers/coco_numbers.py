@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from unieval.readers import limits
-from unieval.readers.coco import Columns
+from unieval.readers.coco_records import Columns
 from unieval.readers.side import Side
 from unieval.readers.sources import UNREADABLE, Files
 

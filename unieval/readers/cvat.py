@@ -7,6 +7,7 @@ import numpy as np
 from unieval.model.errors import InputError
 from unieval.readers import limits
 from unieval.readers.drawn import Drawing, Shape, oriented, to_side
+from unieval.readers.masks import Runs
 from unieval.readers.side import Side
 from unieval.readers.sources import Files
 from unieval.readers.xml_files import attribute_value, number, parse_xml
@@ -73,9 +74,7 @@ def _draw(drawing: Drawing, element: Any, source: str) -> None:
     drawing.shapes.append(shape)
 
 
-def _whole_image_mask(
-    drawing: Drawing, corners: tuple[float, ...], runs: list[float], where: str
-) -> dict[str, Any]:
+def _whole_image_mask(drawing: Drawing, corners: tuple[float, ...], runs: list[float], where: str) -> Runs:
     """CVAT's runs go along the rows of the mask's own box; COCO's go down the columns of the image."""
     left, top, right, bottom = corners
     width, height = (value or 0 for value in drawing.size)
@@ -88,4 +87,4 @@ def _whole_image_mask(
     column, row = np.nonzero(np.diff(patch.T, axis=1, prepend=False, append=False))
     changes = (column + int(left)) * int(height) + row + int(top)
     counts = np.diff(changes, prepend=0, append=int(width * height))
-    return {"size": [int(height), int(width)], "counts": counts.tolist()}
+    return Runs((int(height), int(width)), counts.tolist())

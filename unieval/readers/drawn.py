@@ -1,6 +1,5 @@
 """Collects the rectangles and polygons that labelling tools write, one at a time."""
 
-import os
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,7 +12,7 @@ from unieval.readers import limits
 from unieval.readers.metadata import scalar_columns
 from unieval.readers.names import without_ending
 from unieval.readers.side import Side, counted, examples, places, repeated
-from unieval.readers.sources import base, folder, suffix
+from unieval.readers.sources import base, below_shared_folder, suffix
 
 
 @dataclass
@@ -53,10 +52,9 @@ class Drawing:
 
 def image_names(files: list[str], stated: list[str]) -> list[str]:
     """Images named after their annotation files, because the names inside go stale when files are renamed."""
-    shared = len(folder(os.path.commonprefix(files)))
     names = []
-    for file, name in zip(files, stated, strict=True):
-        own, name = without_ending(file[shared:].lstrip("/")), base(name.replace("\\", "/"))
+    for file, name in zip(below_shared_folder(files), stated, strict=True):
+        own, name = without_ending(file), base(name.replace("\\", "/"))
         names.append(own + name[len(without_ending(name)) :] if suffix(name) else own)
     return names
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from unieval.model.errors import InputError
-from unieval.readers import classification, coco, coco_numbers
+from unieval.readers import classification, coco, coco_numbers, coco_records
 from unieval.readers.box_tables import holds_boxes, read_box_table
 from unieval.readers.bundle import Contents, merged
 from unieval.readers.cvat import read_cvat
@@ -15,8 +15,8 @@ from unieval.readers.json_text import json_bytes, parse
 from unieval.readers.labelme import read_labelme
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group, opening
 from unieval.readers.side import Role, Side, examples
-from unieval.readers.side_files import read_class_names, read_project
-from unieval.readers.sources import Files, base, suffix
+from unieval.readers.side_files import read_project
+from unieval.readers.sources import Files, base, shared_folder, suffix
 from unieval.readers.tables import Table, from_frame
 from unieval.readers.text import read_text
 from unieval.readers.voc import read_voc
@@ -68,25 +68,16 @@ def _from_files(contents: Contents, role: Role, true_classes: list[str]) -> Side
     if group is None:
         return classification.read_class_folders(contents.files, contents.pictures)
     others = [
-        other
-        for other in contents.groups
-        if other.kind in ANNOTATIONS and other.members[0] not in group.members
+        one for one in contents.groups if one.kind in ANNOTATIONS and one.members[0] not in group.members
     ]
     names = contents.names_for(group, others if role == "predictions" else [])
-    is_paper_layout = group.kind == "text" and names is not None and base(names.name) == "meta.json"
+    is_paper_layout = names is not None and base(names.name) == "meta.json"
     is_paper_layout |= base(group.name or contents.files.name) == "predicts"
     side = _read_group(contents, group, role, true_classes, is_paper_layout)
     if names and side.class_names is None:
-        names_file = contents.part_of(names)
-        side.listed_names, groups = read_project(names_file, names.name)
-        if groups and role == "truth":
-            side.groups = groups
-    elif (
-        role == "truth"
-        and side.class_names is None
-        and (listed := contents.playing("classes") if others else [])
-    ):
-        side.listed_names = read_class_names(contents.part_of(listed[0]))
+        side.listed_names, side.groups = read_project(contents.part_of(names), names.name)
+    shared = shared_folder(group.members) or contents.files.name
+    side.home = "/".join("images" if part == "labels" else part for part in shared.split("/"))
     return side
 
 
@@ -121,7 +112,8 @@ def _nothing_to_read(contents: Contents) -> InputError:
         title = files.title(group.name)
         if group.kind == "pickle":
             return InputError(
-                f"{title} is a pickle or PyTorch file. These are not supported, because loading one can run code. "
+                f"{title} is a pickle or PyTorch file. These are not supported, because loading "
+                "one can run code. "
                 "Export the predictions as COCO JSON, a CSV table or a .npy array."
             )
         if suffix(group.name) in (".xls", ".ods", ".npz"):
@@ -153,7 +145,9 @@ def _read_group(
             own = files.only([name])
             return coco.read_document(json_bytes(files, name), title, role, lambda: json_bytes(own, name))
         case "results":
-            return coco_numbers.read_results(files, name) or coco.read_results(json_bytes(files, name), title)
+            return coco_numbers.read_results(files, name) or coco_records.read_results(
+                json_bytes(files, name), title
+            )
         case "cvat":
             return read_cvat(files, name)
         case "voc":

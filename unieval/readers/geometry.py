@@ -45,11 +45,9 @@ def measure(truth: Side, side: Side, sizes: np.ndarray, task: Task, format_is_gi
         side = choose_box_format(side, sample, scale, format_is_given)
     predictions = _columns(side, shapes[1], scale, task, "predictions", normalised)
 
-    finder = fit_of(
-        replace(side, boxes=predictions["box"], box_format="xywh"), side.image, sample, scale
-    ).finder
-    pairs = truth.label[overlaps.joined(sample.rows)[finder >= 0]], side.label[finder[finder >= 0]]
-    if not len(pairs[0]) and len(finder) >= 20:
+    fit = fit_of(replace(side, boxes=predictions["box"], box_format="xywh"), side.image, sample, scale)
+    pairs = truth.label[overlaps.joined(sample.rows)[fit.iou >= overlaps.FOUND_AT]], side.label[fit.finder]
+    if not fit.found and len(fit.iou) >= 20:
         side.note(
             "no prediction that was checked lies on an object. See that both sides use the same image sizes."
         )
@@ -89,7 +87,8 @@ def _is_normalised(truth: Side, side: Side, sizes: np.ndarray) -> bool:
             name for name, is_lacking in zip(truth.written_images, is_unknown, strict=True) if is_lacking
         )
         raise InputError(
-            f"{unsized[0].source} gives boxes as shares of the image and {in_pixels[0].source} in pixels, but "
+            f"{unsized[0].source} gives boxes as shares of the image and "
+            f"{in_pixels[0].source} in pixels, but "
             f"{lacking} ({examples(unknown)}). Add the images."
         )
     truth.note(
@@ -112,7 +111,7 @@ def _columns(
             shape and [(points * size).ravel().tolist() for points in shape]
             for shape, size in zip(shapes, grid[side.image], strict=True)
         ]
-    drawn = masks.encode(replace(side, boxes=written), shapes, grid[side.image], role)
+    drawn = masks.encode(replace(side, boxes=written), shapes, grid, role)
     unit = _GRID if normalised else 1
     if task == "segmentation":
         return {"box": drawn.box / unit, "area": drawn.area / unit**2, "masks": drawn.encoded}

@@ -1,6 +1,5 @@
 """Which images are evaluated, which file shows each, and which of them each prediction is for."""
 
-import os
 from collections import Counter
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from unieval.model.errors import InputError
 from unieval.readers import limits, names
 from unieval.readers.pictures import PictureFiles
 from unieval.readers.side import Side, as_key, counted, examples, places, take_rows
-from unieval.readers.sources import Files, folder, is_picture, suffix
+from unieval.readers.sources import Files, folder, is_picture, shared_folder, suffix
 
 _SPLITS = {"train", "val", "valid", "validation", "test"}
 
@@ -19,12 +18,14 @@ def find_pictures(truth: Side, files: Files | None, is_given: bool) -> list[str 
     """Each image's file. Where the truth has no record for an empty image, its picture adds the image."""
     written = truth.written_images
     limits.check(len(written), limits.IMAGES, truth.source, "images")
-    available = [name for name in files.entries if is_picture(name)] if files else []
+    available = files.pictures if files else []
     if not available:
         if is_given and files:
             truth.note(f"{files.name} holds no pictures.")
         return [None] * len(written)
     found = names.find(written, available)
+    if found.collision and truth.home:  # splits can share file names; the labels' own folder tells them apart
+        found = names.find([f"{truth.home}/{name}" for name in written], available)
     pictures = [available[row] if row >= 0 else None for row in found.rows.tolist()]
     shown = [name for name in pictures if name is not None]
     if len(shown) < len(written) and (shown or is_given):
@@ -34,7 +35,7 @@ def find_pictures(truth: Side, files: Files | None, is_given: bool) -> list[str 
     if truth.omits_empty_images and shown:
         folders, taken = set(map(folder, shown)), set(shown)
         empty = [name for name in available if folder(name) in folders and name not in taken]
-        shared = len(folder(os.path.commonprefix(shown)))
+        shared = len(shared_folder(shown))
         pictures += empty
         renamed = [
             name[shared:].lstrip("/") if name and (old is None or not is_picture(old)) else old or ""
@@ -60,7 +61,8 @@ def image_readings(truth: Side, side: Side) -> list[tuple[np.ndarray, str]]:
     if any(one.image_names is None and one.image_ids is None for one in (truth, side)):
         if len(written) != len(true_names):
             raise InputError(
-                f"{truth.source} has {counted(len(true_names), 'row')}, but {side.source} has {len(written):,}. "
+                f"{truth.source} has {counted(len(true_names), 'row')}, but {side.source} has "
+                f"{len(written):,}. "
                 "Without image names, rows are matched by their order, so both need the same number."
             )
         is_mixed = truth.image_names is not None or side.image_names is not None
@@ -74,7 +76,7 @@ def image_readings(truth: Side, side: Side) -> list[tuple[np.ndarray, str]]:
     found = names.find(written, true_names)
     is_file_an_image = bool(written) and suffix(written[0]) in (".txt", ".xml", ".json")
     by_name = (found.rows, "" if is_file_an_image else found.rule or "their names" * (not has_names))
-    named, numbered = np.count_nonzero(found.rows >= 0), np.count_nonzero(by_id >= 0)
+    named, numbered = int((found.rows >= 0).sum()), int((by_id >= 0).sum())
     if has_names and side.image_ids is not None:
         numbered = 0  # a file with names of its own has ids of its own
     if numbered and numbered >= named:
@@ -110,7 +112,8 @@ def link_images(
             else ""
         )
         raise InputError(
-            f"{truth.source} and {side.source} have no image in common. The truth has {examples(true_names)}{ids}, "
+            f"{truth.source} and {side.source} have no image in common. The truth has "
+            f"{examples(true_names)}{ids}, "
             f"and the predictions have {examples(written)}. Check that both are for the same images."
         )
     if rule:
@@ -139,7 +142,7 @@ def image_sizes(truth: Side, side: Side, rows: np.ndarray, pictures: PictureFile
         is_size = ((truth.sizes > 0) & np.isfinite(truth.sizes)).all(axis=1)
         sizes[is_size] = truth.sizes[is_size]
     if pictures and not truth.is_classification:
-        for image in np.flatnonzero(np.isnan(sizes[:, 0])):
+        for image in np.flatnonzero(np.isnan(sizes[:, 0])).tolist():
             sizes[image] = pictures.size(image)
     if side.sizes is not None:
         is_needed = (

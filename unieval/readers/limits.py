@@ -15,6 +15,7 @@ NESTING = 64  # levels of a hierarchy
 HIERARCHY_NODES = 500_000
 PIXELS = 2**28  # an image that has masks
 OUTLINE_PIXELS = 1_000_000  # the length of one polygon's edge
+ALL_OUTLINES_PIXELS = 5_000_000_000  # on one side
 CLASSES = 50_000
 IMAGES = 5_000_000
 ANNOTATIONS = 30_000_000  # objects, or predictions

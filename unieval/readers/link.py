@@ -69,6 +69,10 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
     else:
         shapes = geometry.measure(truth, side, sizes, task, bool(options.box_format))
     side = shapes.side
+    if side.box_format == "voc" and not truth.voc and not options.box_format:
+        side.note(
+            'corners were counted from 1, as in Pascal VOC. If they count from 0, set "box_format" to xyxy.'
+        )
     settle_scores(side)
     names = link_classes(truth, classes, side, shapes.pairs, options.predicted_names, options.chosen_classes)
     classes, predictions, mapping = _predictions(side, names, classes, shapes.predictions)
@@ -110,7 +114,8 @@ def _possible_tasks(truth: Side, side: Side) -> tuple[Task, ...]:
     if truth.is_classification != side.is_classification:
         labels, boxes = (truth, side) if truth.is_classification else (side, truth)
         raise InputError(
-            f"{boxes.source} holds boxes or masks, but {labels.source} holds one class an image. Bring two files "
+            f"{boxes.source} holds boxes or masks, but {labels.source} holds one class an "
+            "image. Bring two files "
             'for the same task; if both have boxes, name their columns with the option "columns".'
         )
     if truth.is_classification:
@@ -129,7 +134,8 @@ def _refuse_swapped(truth: Side, side: Side) -> None:
         return
     if not has_scores(side) or truth.class_scores is not None or truth.format == "COCO results":
         raise InputError(
-            f"{truth.source} was given as the ground truth, but it has scores, as predictions do. Are the two "
+            f"{truth.source} was given as the ground truth, but it has scores, as "
+            "predictions do. Are the two "
             "sides swapped? Give the ground truth first."
         )
     truth.note("the ground truth has scores, which were not used.")
@@ -163,7 +169,7 @@ def _on_images(truth: Side, side: Side, is_kept: np.ndarray) -> tuple[Side, Side
         truth,
         image=renumbered[truth.image],
         image_names=[written[row] for row in rows],
-        image_ids=truth.image_ids and [truth.image_ids[row] for row in rows],
+        image_ids=truth.image_ids and [truth.image_ids[row] for row in rows.tolist()],
         image_metadata=take_rows(truth.image_metadata, rows),
     )
     return truth, replace(side, image=renumbered[side.image])
@@ -176,7 +182,8 @@ def _note_coverage(truth: Side, side: Side, is_predicted: np.ndarray) -> None:
         side.note("there are no predictions, so everything is missed.")
     elif lacking > (0 if truth.is_classification else max(2, total / 4)):
         side.note(
-            f"there are no predictions for {lacking:,} of {counted(int(total), 'labelled image')}, which count as "
+            f"there are no predictions for {lacking:,} of "
+            f"{counted(int(total), 'labelled image')}, which count as "
             f"missed. If the model was not run on them, {'accuracy' if truth.is_classification else 'AP'} is "
             'understated: keep only the predicted images ("only_predicted_images").'
         )
@@ -229,7 +236,7 @@ def _predictions(
             class_scores[:, source < 0] = 0
         else:  # several of the model's classes were mapped to one, whose probability is their sum
             merged = np.zeros((len(side), len(classes)), class_scores.dtype)
-            np.add.at(merged, (slice(None), rows), class_scores)
+            np.add.at(merged.T, rows, class_scores.T)
             class_scores = np.minimum(merged, 1)
             label, score = merged.argmax(axis=1).astype(np.int32), class_scores.max(axis=1).astype(float)
     return (

@@ -22,10 +22,36 @@ class Sample:
 
 @dataclass(frozen=True)
 class Fit:
-    iou: np.ndarray  # each sampled object's best overlap with a confident prediction
-    finder: np.ndarray  # the most confident prediction that finds it, or -1
-    chance: int  # the objects found by another image's predictions
-    possible: int  # the most objects that so many predictions could find
+    sample: Sample
+    rows: list[np.ndarray]  # each sampled image's predictions, the most confident first
+    boxes: list[np.ndarray]
+    overlaps: list[np.ndarray]
+    iou: np.ndarray  # each sampled object's best overlap
+
+    @property
+    def finder(self) -> np.ndarray:
+        """For each object that is found, the most confident prediction that finds it."""
+        finds = [overlap >= FOUND_AT for overlap in self.overlaps]
+        best = joined(
+            [
+                rows[f.argmax(axis=0)] if len(rows) else np.zeros(f.shape[1], int)
+                for rows, f in zip(self.rows, finds, strict=True)
+            ]
+        )
+        return best[self.iou >= FOUND_AT]
+
+    @property
+    def chance(self) -> int:
+        """How many objects another image's predictions find."""
+        shifted = zip(self.boxes[1:] + self.boxes[:1], self.sample.boxes, strict=True)
+        return (
+            sum(int((_iou(*both).max(axis=0) >= FOUND_AT).sum()) for both in shifted) if self.rows[1:] else 0
+        )
+
+    @property
+    def possible(self) -> int:
+        """The most objects that so many predictions could find."""
+        return sum(map(min, map(len, self.rows), map(len, self.sample.rows)))
 
     @property
     def found(self) -> int:
@@ -70,22 +96,17 @@ def confident_rows(sample: Sample, image: np.ndarray, score: np.ndarray | None) 
 def fit(sample: Sample, rows: list[np.ndarray], boxes: np.ndarray) -> Fit:
     """Overlaps with the predictions in `rows`, whose boxes are given in the same order."""
     predicted = np.split(boxes, np.cumsum([len(part) for part in rows])[:-1])
-    ious, finders, chance, possible = [np.zeros(0)], [np.zeros(0, int)], 0, 0
-    for index, objects in enumerate(sample.boxes):
-        overlap = _iou(predicted[index], objects)
-        finds = overlap >= FOUND_AT
-        ious.append(overlap.max(axis=0))
-        finders.append(np.where(finds.any(axis=0), np.append(rows[index], -1)[finds.argmax(axis=0)], -1))
-        possible += min(len(objects), len(rows[index]))
-        if len(rows) > 1:
-            chance += np.count_nonzero(_iou(predicted[index - 1], objects).max(axis=0) >= FOUND_AT)
-    return Fit(np.concatenate(ious), np.concatenate(finders), int(chance), possible)
+    overlaps = [_iou(*both) for both in zip(predicted, sample.boxes, strict=False)]
+    iou = np.concatenate([np.zeros(0), *(overlap.max(axis=0) for overlap in overlaps)])
+    return Fit(sample, rows, predicted, overlaps, np.fmax(iou, 0))
 
 
 def _iou(predicted: np.ndarray, objects: np.ndarray) -> np.ndarray:
-    if not len(predicted):
-        return np.zeros((1, len(objects)))
-    return np.fmax(coco_mask.iou(predicted, objects, [0] * len(objects)), 0)
+    return (
+        coco_mask.iou(predicted, objects, [0] * len(objects))
+        if len(predicted)
+        else np.zeros((1, len(objects)))
+    )
 
 
 def joined(rows: list[np.ndarray]) -> np.ndarray:

@@ -39,7 +39,7 @@ _NAME_FILES = re.compile(
 _PROSE = re.compile(
     r"(readme|licen[cs]e|source|requirements|notes?|train|val|valid|test|trainval)(\..*)?", re.I
 )
-_BOX_LINE = re.compile(rf"^[^,;\r\n]*?\S(?:[ \t]+{NUMBER}){{4}}", re.MULTILINE)
+_BOX_LINE = re.compile(rf"^.*?\S(?:[ \t]+{NUMBER}){{4}}", re.MULTILINE)
 _RANKED_LINE = re.compile(rf"\s*[01]\.\d+ (?!{NUMBER} {NUMBER})\S")
 _SPLIT = re.compile(r"(obj_)?(train|val|valid|validation|test)\d*(_data)?", re.IGNORECASE)
 
@@ -69,7 +69,7 @@ def sort_files(files: Files) -> list[Group]:
     for (place, _), names in alike.items():
         for name, kind in _kinds(files, names, is_alone).items():
             together[kind, _set_of(place, kind) if kind in FILE_AN_IMAGE else name].append(name)
-    return [Group(kind, name, tuple(members)) for (kind, name), members in together.items()]
+    return [Group(kind, name, tuple(sorted(members))) for (kind, name), members in together.items()]
 
 
 def _set_of(place: str, kind: Kind) -> str:
@@ -106,7 +106,7 @@ def kind_of(files: Files, name: str, is_alone: bool) -> Kind:
     if ending in (".pkl", ".pickle", ".pth", ".pt", ".ckpt") or re.match(rb"\x80[\x02-\x05]", start):
         return "pickle"
     if start.startswith(b"\x93NUMPY"):
-        return "array"
+        return "unknown" if ending == ".cache" else "array"  # Ultralytics leaves one beside its labels
     if start.startswith(b"PAR1") or (start.startswith(b"PK\x03\x04") and ending in (".xlsx", ".xlsm")):
         return "table"
     text = opening(files, name)

@@ -3,13 +3,15 @@
 pycocotools' C code trusts its input, so no mask reaches it before it has passed here.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-_BATCH = 256  # masks at a time, whose runs stay in the processor's cache
+_BATCH_BYTES = 2**18  # small enough for its runs to stay in the processor's cache
 _MORE, _SIGN, _BITS = 32, 16, 31  # a character holds five bits of a number, and whether more follow
-_MOST_CHARACTERS = 7
+_MOST_CHARACTERS = 6  # 30 bits, so that a sum cannot leap over the negative half of 32 bits unseen
+_LONGEST_RUN = 2**29
 
 
 @dataclass(frozen=True)
@@ -20,36 +22,42 @@ class Measures:
 
 
 def measure(counts: list[bytes], height: np.ndarray, width: np.ndarray) -> Measures:
+    """Where a mask is not valid, the boxes and areas mean nothing."""
     result = Measures(np.zeros(len(counts), bool), np.zeros((len(counts), 4)), np.zeros(len(counts)))
-    for start in range(0, len(counts), _BATCH):
-        part = slice(start, start + _BATCH)
-        numbers = _numbers(counts[part])
+    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
+    starts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH_BYTES, prepend=-1)).tolist()
+
+    def measure_batch(part: slice) -> None:
+        numbers = _numbers(counts[part], lengths[part])
         if numbers is None:
-            result.valid[part] = [_numbers([text]) is not None for text in counts[part]]
+            rows = range(part.start, part.stop)
+            result.valid[part] = [_numbers([counts[row]], lengths[[row]]) is not None for row in rows]
         else:
-            result.valid[part], result.box[part], result.area[part] = _measure(
-                *numbers, height[part], width[part]
-            )
+            measures = _measure(*numbers, height[part].astype(np.int32), width[part].astype(np.int32))
+            result.valid[part], result.box[part], result.area[part] = measures
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(measure_batch, map(slice, starts, [*starts[1:], len(counts)])))
     return result
 
 
-def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:
+def _numbers(counts: list[bytes], lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The numbers in all the strings, and how many each holds. None if any string is malformed."""
-    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
     characters = np.frombuffer(b"".join(counts), np.uint8) - np.uint8(48)
     string_ends = np.cumsum(lengths)
     if not lengths.all() or characters.max() > 63 or characters[string_ends - 1].max() >= _MORE:
         return None
     is_last = characters < _MORE
-    values = ((characters[is_last] ^ _SIGN).view(np.int8) - _SIGN).astype(np.int64)
+    values = ((characters[is_last] ^ _SIGN).view(np.int8) - _SIGN).astype(np.int32)
 
     # Most numbers are one character. The others gain their lower bits, the highest first.
     inner = np.flatnonzero(~is_last)
     owner = inner - np.arange(len(inner))
     waiting = np.flatnonzero(is_last[inner + 1])
     for _ in range(_MOST_CHARACTERS - 1):
-        values[owner[waiting]] = values[owner[waiting]] * 32 + (characters[inner[waiting]] & _BITS)
-        waiting = waiting[~is_last[inner[waiting] - 1]] - 1
+        number, character = owner[waiting], inner[waiting]
+        values[number] = values[number] * 32 + (characters[character] & _BITS)
+        waiting = waiting[~is_last[character - 1]] - 1
         if not len(waiting):
             return values, np.diff(string_ends - np.searchsorted(inner, string_ends), prepend=0)
     return None
@@ -57,8 +65,8 @@ def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:
 
 def _running_total(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Cumulative sums that begin again at each start. Overwrites `values`."""
-    values[starts[1:]] -= np.add.reduceat(values, starts)[:-1]
-    return np.cumsum(values, out=values)
+    values[starts[1:]] -= np.add.reduceat(values, starts, dtype=np.int32)[:-1]
+    return np.cumsum(values, dtype=np.int32, out=values)
 
 
 def _measure(
@@ -77,15 +85,17 @@ def _measure(
     gap, fill = _running_total(gap, first), _running_total(fill, first)
     gap[first], fill[last[ends_on_gap]] = leading_gap, 0
     stop = _running_total(gap + fill, first)
-    valid = (np.minimum.reduceat(gap | fill, first) >= 0) & (stop[last] == height * width)
+    # Read as unsigned, a negative or overflowed number is too large.
+    is_in_range = np.maximum.reduceat((gap | fill | stop).view(np.uint32), first) < _LONGEST_RUN
+    valid = is_in_range & (stop[last] == height * width)
 
     # Pixels go down each column in turn. A fill that runs into the next column spans the whole height.
-    column_height = np.repeat(height, pairs)
-    column, top = np.divmod(stop - fill, column_height)
-    bottom, empty = top + fill, np.flatnonzero(fill == 0)
-    top[empty], column[empty], bottom[empty], stop[empty] = column_height[empty], width.max(), 0, 0
+    column_height, start = np.repeat(height, pairs), stop - fill
+    top, empty = start % column_height, np.flatnonzero(fill == 0)
+    bottom = top + fill
+    top[empty], start[empty], bottom[empty], stop[empty] = column_height[empty], _LONGEST_RUN, 0, 0
     top, bottom = np.minimum.reduceat(top, first), np.maximum.reduceat(bottom, first)
     top, bottom = np.where(bottom > height, 0, top), np.minimum(bottom, height)
-    left, right = np.minimum.reduceat(column, first), -(-np.maximum.reduceat(stop, first) // height)
-    area = np.add.reduceat(fill, first)
+    left, right = np.minimum.reduceat(start, first) // height, -(-np.maximum.reduceat(stop, first) // height)
+    area = np.add.reduceat(fill, first, dtype=np.int32)
     return valid, np.column_stack([left, top, right - left, bottom - top]) * (area > 0)[:, None], area

@@ -28,6 +28,7 @@ class Side:
     sizes: np.ndarray | None = None  # (images, 2): width and height, NaN where unknown
     image_metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
     omits_empty_images: bool = False
+    home: str = ""  # the folder in which the pictures would lie, going by where the annotations do
 
     label: np.ndarray  # each row's place in the lists of classes
     class_names: Sequence[str] | None = None
@@ -74,7 +75,7 @@ class Side:
     def note(self, text: str, changes_numbers: bool = False) -> None:
         self.notes.append(Note(f"{self.source}: {text}", changes_numbers))
 
-    def refuse(self, faulty: np.ndarray, cause: str) -> None:
+    def refuse(self, faulty: np.ndarray | np.bool, cause: str) -> None:
         """Stop at the first faulty row, if there is one."""
         if faulty.any():
             others = np.count_nonzero(faulty) - 1
@@ -107,6 +108,8 @@ def take_rows(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
 
 def as_key(value: Any) -> Key:
     """An id in one spelling: "7", 7.0 and 7 are the same, and "007" stays text."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         whole = value.removesuffix(".0")
         digits = whole.removeprefix("-")
@@ -143,7 +146,9 @@ def places(keys: Iterable[Any], among: Iterable[Any]) -> np.ndarray:
 
 def supercategories(parents: Sequence[Any]) -> list[tuple[str, ...]] | None:
     """Each class's group. One group for all is no hierarchy."""
-    groups = [() if str(parent or "").lower() in ("", "none") else (str(parent),) for parent in parents]
+    groups: list[tuple[str, ...]] = [
+        () if str(parent or "").lower() in ("", "none") else (str(parent),) for parent in parents
+    ]
     return groups if len(set(groups) - {()}) > 1 else None
 
 

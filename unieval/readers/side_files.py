@@ -14,7 +14,8 @@ from unieval.readers.classification import load_array
 from unieval.readers.json_text import parse
 from unieval.readers.side import Key, as_key, counted, examples, places, repeated, supercategories, take_rows
 from unieval.readers.sources import Files, as_files, base, is_stored, suffix
-from unieval.readers.tables import Table, from_frame, plain, read_table
+from unieval.readers.table_files import read_table
+from unieval.readers.tables import Table, from_frame, plain
 
 _NAME_KEYS, _CHILD_KEYS = ("name", "LabelName"), ("children", "Subcategory")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -216,7 +217,7 @@ def read_metadata(source: Any, images: Images, columns: Mapping[str, str]) -> tu
             f"{examples(images.names)}. Use the truth's names."
         )
     notes = [Note(f"{table.source} has no row for {counted(lacking, 'image')}.")] if lacking else []
-    kept = [name for name in table.headers if name != header and not name.startswith("Unnamed: ")]
+    kept = [name for name in table.named_headers if name != header]
     return take_rows(table.typed(kept), rows), notes
 
 

@@ -6,8 +6,9 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -52,6 +53,12 @@ class Files:
         """What a message calls one of the files."""
         is_plain = len(self.entries) == 1 or not self.name or f"/{self.name}/" in f"/{name}/"
         return name if is_plain else f"{self.name}/{name}"
+
+    @property
+    def pictures(self) -> list[str]:
+        """Without the marked-up copies that Ultralytics writes under "runs", if there are others."""
+        names = [name for name in self.entries if is_picture(name)]
+        return [name for name in names if "/runs/" not in f"/{name}"] or names
 
     def only(self, names: Iterable[str], name: str | None = None) -> "Files":
         return Files(self.name if name is None else name, {key: self.entries[key] for key in names})
@@ -106,6 +113,18 @@ def base(name: str) -> str:
 
 def folder(name: str) -> str:
     return name.rpartition("/")[0]
+
+
+def shared_folder(names: Iterable[str]) -> str:
+    """The deepest folder that holds all the files."""
+    folders = [name.split("/") for name in set(map(folder, names))]
+    levels = takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False))
+    return "/".join(level[0] for level in levels)
+
+
+def below_shared_folder(names: Sequence[str]) -> list[str]:
+    start = len(shared_folder(names))
+    return [name[start:].lstrip("/") for name in names]
 
 
 def suffix(name: str) -> str:

@@ -1,13 +1,9 @@
-"""CSV, TSV, Excel, Parquet and JSON tables as columns, and the usual names of those columns."""
+"""A table's columns as names or numbers, and the usual headers of each role."""
 
-import csv
-import io
 import re
-import zipfile
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +11,7 @@ import pandas as pd
 
 from unieval.model.errors import AmbiguousInput, InputError
 from unieval.readers import limits
-from unieval.readers.json_text import json_bytes, parse
 from unieval.readers.side import examples, repeated
-from unieval.readers.sources import Files, is_picture
 
 COLUMN_ROLES = {
     "image": "The image's file name or id",
@@ -43,12 +37,13 @@ COLUMN_ROLES = {
 _HEADERS = {
     "image": "filename imagename imagepath filepath imagefile image img file path imgpath imgname fname "
     "imageid imgid picture photo frame sample sampleid id",
-    "label": "truelabel trueclass groundtruth gtlabel gtclass ytrue truth true actual actuallabel actualclass gt",
+    "label": "truelabel trueclass groundtruth gtlabel gtclass ytrue truth true actual "
+    "actuallabel actualclass gt",
     "prediction": "prediction predictedlabel predictedclass predlabel predclass predicted ypred pred preds "
     "predictions",
     "class": "label labelname classname categoryname class category target labels classid categoryid labelid "
-    "classindex cls species name",
-    "score": "score confidence conf prob probability scores confidencescore",
+    "classindex cls species name label0 index0",
+    "score": "score confidence conf prob probability scores confidencescore logit prob0 logit0",
     "xmin": "xmin x1 left xtl bboxx x",
     "ymin": "ymin y1 top ytl bboxy y",
     "xmax": "xmax x2 right xbr",
@@ -63,10 +58,7 @@ _HEADERS = {
     "crowd": "iscrowd crowd isgroupof",
     "difficult": "difficult",
 }
-_KNOWN_HEADERS = set(" ".join(_HEADERS.values()).split())
-_SEPARATORS = ",;\t|"
-_OPENING_ROWS = 50
-_GUARDED = r"^'('*\s*[=+\-@])"  # the apostrophe that keeps a spreadsheet from running text as a formula
+KNOWN_HEADERS = set(" ".join(_HEADERS.values()).split())
 
 
 def plain(header: str) -> str:
@@ -79,6 +71,7 @@ class Table:
     format: str
     frame: pd.DataFrame  # its index is each row's number in the file
     chosen: Mapping[str, str] = field(default_factory=dict)  # the user's own choice of a header for a role
+    _parsed: dict[str, np.ndarray | None] = field(default_factory=dict, init=False)
 
     @property
     def headers(self) -> list[str]:
@@ -101,20 +94,31 @@ class Table:
         """The column that plays a role."""
         if self.chosen.get(role) in self.frame.columns:
             return self.chosen[role]
-        free = {plain(name): name for name in reversed(self.headers) if name not in self.chosen.values()}
-        return next((free[name] for name in _HEADERS[role].split() if name in free), None)
+        usual = (self._by_plain_name.get(name) for name in _HEADERS[role].split())
+        header = next((name for name in usual if name and name not in self.chosen.values()), None)
+        is_ranked = "label0" in self._by_plain_name or "index0" in self._by_plain_name
+        return None if header and plain(header) in ("prob0", "logit0") and not is_ranked else header
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, str]:
+        return {plain(name): name for name in reversed(self.headers)}
 
     def missing(self, role: str) -> AmbiguousInput:
         return AmbiguousInput(
             f"{self.source}: no column says {COLUMN_ROLES[role].lower()}. Its columns are "
-            f'{examples(self.headers, 8)}. Name one of them "{role}", or choose it with the option "columns".',
+            f'{examples(self.headers, 8)}. Name one of them "{role}", or choose it with '
+            'the option "columns".',
             "columns",
             self.headers,
         )
 
     def blank(self, header: str) -> np.ndarray:
         column = self.frame[header]
-        return column.isna().to_numpy() | (column.astype(object) == "").to_numpy(bool, na_value=False)
+        if column.dtype == object:
+            return column.isna().to_numpy() | np.array(
+                [isinstance(cell, str) and not cell for cell in column], bool
+            )
+        return (column.isna() | (column == "")).to_numpy(bool, na_value=True)
 
     def keys(self, header: str) -> pd.Series:
         """A column of names or ids, with none missing."""
@@ -123,7 +127,8 @@ class Table:
             isinstance(value, list | tuple | dict | np.ndarray) for value in column
         ):
             raise InputError(
-                f'{self.source}: the column "{header}" holds lists. Several labels an image are not supported; '
+                f'{self.source}: the column "{header}" holds lists. Several labels an image '
+                "are not supported; "
                 "write one value a cell."
             )
         if (blank := self.blank(header)).any():
@@ -134,7 +139,9 @@ class Table:
 
     def maybe_numbers(self, header: str) -> np.ndarray | None:
         """A column as numbers, NaN where it is empty. None if it holds anything else."""
-        return _numbers(self.frame[header])
+        if header not in self._parsed:
+            self._parsed[header] = _numbers(self.frame[header])
+        return self._parsed[header]
 
     def numbers(self, header: str) -> np.ndarray:
         values = self.maybe_numbers(header)
@@ -145,7 +152,8 @@ class Table:
             middle = (low + high) // 2
             low, high = (low, middle) if _numbers(column.iloc[:middle]) is None else (middle, high)
         raise InputError(
-            f'{self.where(low)}: "{header}" is {examples([column.iloc[low]])}, which is not a number like the '
+            f'{self.where(low)}: "{header}" is {examples([column.iloc[low]])}, which is not '
+            "a number like the "
             "others. Write plain numbers, such as 1234.5."
         )
 
@@ -208,131 +216,11 @@ def from_frame(frame: pd.DataFrame, source: str, format: str = "DataFrame") -> T
         name = frame.index.name or "image"
         frame = frame if name in frame.columns else frame.reset_index(names=name)
     frame = frame.set_axis([str(name).strip() for name in frame.columns], axis=1)
-    return _checked(Table(source, format, frame.set_axis(range(1, len(frame) + 1))))
+    return checked(Table(source, format, frame.set_axis(range(1, len(frame) + 1))))
 
 
-def _checked(table: Table) -> Table:
+def checked(table: Table) -> Table:
+    limits.check(len(table.frame), limits.ANNOTATIONS, table.source, "rows")
     if (twice := repeated(table.headers)) is not None:
         raise InputError(f'{table.source}: two columns are named "{twice}". Rename or remove one.')
     return table
-
-
-def read_table(files: Files, name: str) -> Table:
-    source, start = files.title(name), files.head(name, 64)
-    if start.startswith(b"PAR1"):
-        return from_frame(_parquet(files.read(name), source), source, "Parquet table")
-    if start.startswith(b"PK\x03\x04"):
-        return _under_header(_workbook(files.read(name), source), source, "Excel table")
-    opening = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n\t")
-    if re.match(rb'\[\s*\{|\{\s*"', opening):
-        is_list, row = opening.startswith(b"["), dict[str, Any]
-        rows = parse(json_bytes(files, name), list[row] if is_list else row, source, lines=not is_list)  # type: ignore[valid-type]
-        return from_frame(pd.DataFrame(rows, dtype=object), source, "JSON table")
-    return _under_header(_delimited(files.text(name), source), source, "CSV table")
-
-
-def _parquet(data: bytes, source: str) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
-        limits.check(file.metadata.num_rows, limits.ANNOTATIONS, source, "rows")
-        limits.check(file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_CELLS, source, "cells")
-        return file.read().to_pandas()
-    except InputError:
-        raise
-    except Exception as error:  # damage surfaces as many kinds
-        raise InputError(f"{source} is a damaged or cut-off Parquet file. Export it again.") from error
-
-
-def _workbook(data: bytes, source: str) -> pd.DataFrame:
-    """The cells of the first sheet that has known headers, else of the largest."""
-    try:
-        unpacked = sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        limits.check(unpacked, limits.WORKBOOK_BYTES, source, "bytes when unpacked")
-        sheets = pd.read_excel(
-            io.BytesIO(data), sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-        )
-    except InputError:
-        raise
-    except Exception as error:  # damage surfaces as many kinds
-        raise InputError(f"{source} is not a readable Excel workbook. Save it as .xlsx or CSV.") from error
-    headed = [cells for cells in sheets.values() if any(_known(row) > 1 for row in _opening(cells))]
-    return headed[0] if headed else max(sheets.values(), key=lambda cells: cells.size)
-
-
-def _opening(cells: pd.DataFrame) -> list[list[str]]:
-    return cells.head(_OPENING_ROWS).to_numpy().tolist()
-
-
-def _known(row: Sequence[str]) -> int:
-    return sum(plain(cell) in _KNOWN_HEADERS for cell in row)
-
-
-def _delimited(text: str, source: str) -> pd.DataFrame:
-    lines = list(islice(io.StringIO(text[: 2**22], newline=None), _OPENING_ROWS))
-
-    def fit(separator: str) -> tuple[int, int, int]:
-        rows = list(csv.reader(lines, delimiter=separator))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        known = max((_known(row) for row in rows if len(row) > 1), default=0)
-        return known, max(widths.values(), default=0), max(widths, default=1)
-
-    try:
-        fits = {separator: fit(separator) for separator in _SEPARATORS}
-        separator = max(fits, key=lambda separator: (*fits[separator][:2], separator in ";\t"))
-        width = fits[separator][2]
-        limits.check(width * text.count("\n"), limits.TABLE_CELLS, source, "cells")
-        # A first line of the full width keeps pandas from sizing the table by a title.
-        cells = pd.read_csv(
-            io.BytesIO((separator.join("x" * width) + "\n" + text).encode()),
-            sep=separator,
-            header=None,
-            dtype="string[pyarrow]",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
-        )
-    except (csv.Error, pd.errors.ParserError) as error:
-        line = re.search(r"in line (\d+)", str(error))
-        place = (
-            f", row {int(line[1]) - 1}: there are more cells than headers"
-            if line
-            else ": a quote never closes"
-        )
-        raise InputError(f"{source}{place}. Correct it, or export the table again.") from error
-    cells = cells.iloc[1:]
-    return (
-        cells.apply(lambda column: column.str.replace(_GUARDED, r"\1", regex=True)) if "'" in text else cells
-    )
-
-
-def _under_header(cells: pd.DataFrame, source: str, format: str) -> Table:
-    """The table in a grid of text: below any title, without empty rows and columns."""
-    cells = pd.DataFrame({name: cells[name].str.strip() for name in cells}).fillna("")
-    cells.index = pd.RangeIndex(1, len(cells) + 1)
-    filled = (cells != "").to_numpy(bool)
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-    if cells.empty:
-        raise InputError(f"{source} is empty. Export it again.")
-    opening = _opening(cells)
-    widths = [sum(map(bool, row)) for row in opening]
-    # A header may lack only the name of an index column; titles above it are narrower.
-    wide = [index for index, width in enumerate(widths) if width >= max(min(2, max(widths)), max(widths) - 1)]
-    top = next((index for index in wide[:5] if _known(opening[index]) > 1), wide[0])
-    headers = opening[top]
-    if any(is_picture(cell) for cell in headers):
-        headers, top = _headers_for(headers), top - 1
-    frame = cells.iloc[top + 1 :].set_axis(
-        [name or f"Unnamed: {n}" for n, name in enumerate(headers)], axis=1
-    )
-    is_repeat = (frame.iloc[:, 0] == headers[0]) & (frame.iloc[:, -1] == headers[-1])
-    return _checked(Table(source, format, frame[~is_repeat]))
-
-
-def _headers_for(row: Sequence[str]) -> list[str]:
-    """Names for the columns of a table that has none."""
-    usual = {2: "image label", 3: "image label score", 6: "image xmin ymin xmax ymax label"}
-    if is_picture(row[0]) and len(row) in usual and (len(row) < 6 or not row[5].replace(".", "").isdigit()):
-        return usual[len(row)].split()
-    return [f"column {number + 1}" for number in range(len(row))]

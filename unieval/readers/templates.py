@@ -2,8 +2,12 @@
 
 TEMPLATES = {
     "classification_truth.csv": "image,label\n001.jpg,cat\n002.jpg,dog\n003.jpg,bird\n",
-    "classification_predictions.csv": "image,prediction,score\n001.jpg,cat,0.9\n002.jpg,cat,0.6\n003.jpg,bird,0.7\n",
-    "classification_scores.csv": "image,cat,dog,bird\n001.jpg,0.9,0.07,0.03\n002.jpg,0.6,0.3,0.1\n003.jpg,0.2,0.1,0.7\n",
+    "classification_predictions.csv": (
+        "image,prediction,score\n001.jpg,cat,0.9\n002.jpg,cat,0.6\n003.jpg,bird,0.7\n"
+    ),
+    "classification_scores.csv": (
+        "image,cat,dog,bird\n001.jpg,0.9,0.07,0.03\n002.jpg,0.6,0.3,0.1\n003.jpg,0.2,0.1,0.7\n"
+    ),
     "boxes_truth.csv": (
         "image,label,xmin,ymin,xmax,ymax,image_width,image_height\n"
         "001.jpg,cat,48,40,320,400,640,480\n"

@@ -1,6 +1,5 @@
 """Text annotations: YOLO boxes and polygons, Pascal VOC's text files, and Uni-Evaluator's folders."""
 
-import os
 import re
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from unieval.model.errors import InputError
 from unieval.readers.boxes import looks_normalised
 from unieval.readers.side import Role, Side, as_key, class_columns, counted, examples, factorize
-from unieval.readers.sources import Files, base, folder
+from unieval.readers.sources import Files, base, below_shared_folder
 from unieval.readers.text_lines import NUMBER, Lines, split_lines
 
 _CLASS_FILE = re.compile(r"(?:comp\d+_)?(?:[0-9a-f-]{36}_)?det_[a-z]+\d*_(.+)\.txt", re.IGNORECASE)
@@ -75,8 +74,7 @@ def _file_a_class(files: Files, lines: Lines, classes: list[Any]) -> Side:
 
 
 def _file_an_image(files: Files, lines: Lines, names: list[str], role: Role, is_paper_layout: bool) -> Side:
-    shared = len(folder(os.path.commonprefix(names)))
-    image_names = [name[shared:].lstrip("/") for name in names]
+    image_names = below_shared_folder(names)
     side = _side(
         files,
         lines,
@@ -166,7 +164,7 @@ def _read_polygons(side: Side, lines: Lines) -> None:
     side.format, side.box_format_is_stated, side.shapes_are_normalised = "YOLO polygons", True, True
     side.score = values[stop] if is_scored else None
     side.shapes = lambda: [None if points is None else [points] for points in outlines]
-    side.has_masks = 2 * np.count_nonzero(stop - start > 4) >= len(side)
+    side.has_masks = bool(np.mean(stop - start > 4) >= 0.5)
 
 
 def _refuse_look_alikes(lines: Lines, source: str) -> None:
@@ -186,7 +184,8 @@ def _refuse_look_alikes(lines: Lines, source: str) -> None:
         points = numbers[:, 4 : count - (count - 4) % step].reshape(len(numbers), -1, step)
         if (count - 4) % step < 2 and points.shape[1] > 1 and _are_keypoints(numbers[:, :4], points):
             raise InputError(
-                f"{source} holds pose keypoints, which are not supported. Export boxes or masks, or keep only the "
+                f"{source} holds pose keypoints, which are not supported. Export boxes or "
+                "masks, or keep only the "
                 "class and the first four numbers of each line."
             )
 
@@ -195,12 +194,12 @@ def _are_keypoints(boxes: np.ndarray, points: np.ndarray) -> bool:
     if points.shape[2] == 3 and np.isin(points[..., 2], (0, 1, 2)).all() and points[..., 2].max() == 2:
         return True
     place, centre, size = points[..., :2], boxes[:, None, :2], boxes[:, None, 2:]
-    is_seen = (place > 0).all(axis=2)
-    is_inside = (np.abs(place - centre) <= 0.6 * size).all(axis=2)
+    is_seen = place.min(axis=2) > 0
+    reach = (np.abs(place - centre) - 0.6 * size).max(axis=2)
     # In a polygon, what would be the box's size is a second point, close to the others.
     spread = np.where(is_seen[..., None], np.abs(place - centre), 0).max(axis=1)
     is_no_point = (np.abs(size - centre)[:, 0] > 1.5 * spread).any(axis=1)
-    return bool(is_seen.any() and is_inside[is_seen].mean() > 0.95 and is_no_point.mean() > 0.5)
+    return bool(is_seen.any() and np.mean(reach[is_seen] <= 0) > 0.95 and is_no_point.mean() > 0.5)
 
 
 def _without_repeats(side: Side) -> Side:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from unieval.model.errors import InputError
 from unieval.readers import limits
 
-NUMBER = r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|nan|NaN|inf)"
+NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*|,\d+)?|\.\d+)(?:[eE][-+]?\d+)?|nan|NaN|inf)"
 
 
 @dataclass(frozen=True)

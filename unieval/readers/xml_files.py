@@ -18,7 +18,8 @@ def parse_xml(files: Files, name: str) -> Any:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise InputError(
-            f"{files.title(name)}, line {error.lineno}: this is not valid XML, or it is cut off ({error.msg}). "
+            f"{files.title(name)}, line {error.lineno}: this is not valid XML, or it is cut "
+            f"off ({error.msg}). "
             "Export it again."
         ) from error
     if root.getroottree().docinfo.doctype:

@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+from tests.readers.writers import bunch, file, notes, npy, picture
+from unieval.model.errors import AmbiguousInput, InputError
+from unieval.readers import read
+
+TRUTH = file("truth.csv", "image,label\na.jpg,cat\nb.jpg,dog\nc.jpg,NA\n")
+SCORES = "image,dog,cat,NA\nc.jpg,0.5,0.25,0.25\na.jpg,0.125,0.75,0.125\nb.jpg,0.5,0.5,0\n"
+EXPECTED = {"a.jpg": ("cat", 0.75), "b.jpg": ("dog", 0.5), "c.jpg": ("dog", 0.5)}
+
+
+def predicted(dataset):
+    side = dataset.predictions
+    scores = [None] * len(side) if side.score is None else np.round(side.score, 6).tolist()
+    labels = [dataset.classes.names[label] for label in side.label]
+    return {
+        dataset.images.names[image]: pair
+        for image, *pair in zip(side.image, labels, scores, strict=True)
+        for pair in [tuple(pair)]
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SCORES,
+        SCORES.replace(",", ";").replace("0.", "0,"),
+        "sep=;\n" + SCORES.replace(",", ";"),
+        SCORES.replace(",", "\t"),
+        SCORES.replace(",", ", "),
+        "Results of run 7, exported today\n\n" + SCORES,
+        "Results,,,\n,,,\n" + SCORES + ",,,\n",
+        SCORES.replace("image,dog,cat", " Image Name ,Dog,CAT"),
+        SCORES.replace("dog,cat,NA", "prob_dog,prob_cat,prob_NA"),
+        SCORES.replace("image", ""),
+        SCORES.replace(".jpg", ""),
+        SCORES.replace("\na.", "\nC:\\data\\a."),
+        "filename,label,prob\na.jpg,cat,0.75\nb.jpg,dog,0.5\nc.jpg,dog,0.5\n",
+        "image,prediction,confidence\na.jpg,cat,75%\nb.jpg,dog,50%\nc.jpg,dog,50%\n",
+        "filename,label_0,label_1,prob_0,prob_1\na.jpg,cat,NA,0.75,0.2\nb.jpg,dog,NA,0.5,0.2\nc.jpg,dog,NA,0.5,0.2\n",
+        "a.jpg,cat,75\nb.jpg,dog,50\nc.jpg,dog,50\n",
+    ],
+)
+def test_tables_as_people_save_them(text):
+    assert predicted(read(TRUTH, file("model.csv", text))) == EXPECTED
+
+
+def test_score_columns_follow_the_truths_classes():
+    dataset = read(TRUTH, file("model.csv", SCORES))
+    assert dataset.classes.names == ("NA", "cat", "dog")
+    assert dataset.predictions.class_scores[1].tolist() == [0.125, 0.75, 0.125]
+
+
+def test_names_stay_text():
+    names = ["NA", "None", "007", "7", "猫", "traffic light", "<b>x</b>", "=1+1", "1.50", "true"]
+    text = pd.DataFrame({"image": range(10), "label": names, "prediction": names}).to_csv(index=False)
+    for written in (text, text.replace("=1", "'=1")):
+        dataset = read(file("both.csv", written))
+        assert (
+            [label for label, _ in predicted(dataset).values()]
+            == names
+            == [dataset.classes.names[n] for n in dataset.objects.label]
+        )
+
+
+def test_one_table_with_both_sides_and_metadata():
+    table = pd.DataFrame(
+        {"label": ["cat", "dog"], "cat": [0.9, 0.7], "dog": [0.1, 0.3], "lux": [3, 50], "site": ["a", "b"]}
+    )
+    dataset = read(table)
+    assert predicted(dataset) == {"0": ("cat", 0.9), "1": ("cat", 0.7)}
+    assert dataset.images.metadata.to_dict("list") == {"lux": [3, 50], "site": ["a", "b"]}
+    with pytest.raises(AmbiguousInput, match="predicted class"):
+        read(TRUTH)
+
+
+@pytest.mark.parametrize("change", [np.log, lambda p: 100 * p, lambda p: np.log(p) + 9, lambda p: p / 2])
+def test_other_scales_become_probabilities(change):
+    scores = softmax(np.random.default_rng(0).normal(size=(9, 3)), axis=1)
+    dataset = read(np.arange(9) % 3, change(scores))
+    assert dataset.predictions.class_scores == pytest.approx(scores) and notes(dataset)
+
+
+def test_arrays_are_neither_copied_nor_changed():
+    scores = np.eye(4, dtype=np.float32)
+    dataset = read([0, 1, 2, 3], scores, classes=["d", "c", "b", "a"])
+    assert np.shares_memory(dataset.predictions.class_scores, scores) and dataset.classes.names == tuple(
+        "dcba"
+    )
+    stored = read(
+        file("labels.npy", npy(np.array(["x", "y"]))),
+        file("scores.npy", npy(np.asfortranarray([[0.2, 0.8], [0.1, 0.9]]))),
+    )
+    assert predicted(stored) == {"0": ("y", 0.8), "1": ("y", 0.9)} and "alphabetical" in notes(stored)
+
+
+def test_labels_from_1_against_score_columns():
+    labels = np.arange(30) % 3
+    assert read(labels + 1, np.eye(3)[labels]).predictions.label.tolist() == labels.tolist()
+
+
+def test_random_labels_are_never_renumbered():
+    for seed in range(60):
+        true, guessed = np.random.default_rng(seed).integers(0, 2 + seed % 5, (2, 3 + seed // 2))
+        assert [int(label) for label, _ in predicted(read(true, guessed)).values()] == guessed.tolist()
+
+
+def test_a_folder_a_class_with_ultralytics_output():
+    truth = bunch({"val/cat/1.jpg": picture(), "val/big dog/2.jpg": picture()})
+    dataset = read(truth, bunch({"1.txt": "0.90 big dog\n0.10 cat\n", "2.txt": "0.60 big dog\n0.40 cat\n"}))
+    assert predicted(dataset) == {"cat/1.jpg": ("big dog", 0.9), "big dog/2.jpg": ("big dog", 0.6)}
+    assert dataset.pictures.found.all()
+
+
+def test_a_picture_is_never_taken_from_another_class():
+    truth = pd.DataFrame({"image": ["cat/1.jpg", "cat/2.jpg"], "label": "cat"})
+    dataset = read(truth, truth, images=bunch({"x/cat/1.jpg": picture(), "x/dog/2.jpg": picture()}))
+    assert dataset.pictures.found.tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions", "message"),
+    [
+        ("image,label\ncat/1.jpg,cat\ndog/1.jpg,dog", "image,label\n1.jpg,cat", "could be any of"),
+        ("image,label\n1.jpg,cat", "image,label\ncat/1.jpg,cat\ndog/1.jpg,dog", "could be the image"),
+        ("image,label\na,cat\na,dog", "image,label\na,cat", "row 3.*Several labels"),
+        ("image,label\na,cat\nb,dog\nc,cat;dog", "image,label\na,cat", "row 4.*Several labels"),
+        ("image,cat,dog\na,1,0\nb,1,1", "image,label\na,cat", "row 3.*Several labels"),
+        ("image,label\na,cat\nb,", "image,label\na,cat", 'row 3: "label" is empty'),
+        (SCORES, "image,label\na.jpg,cat", "swapped"),
+        ("image,label\na,cat\nb,dog", "image,cat,dog\na,0.5,0.5\nb,high,0.1", 'row 3: "cat" is "high"'),
+        ("image,label\na,cat\nb,dog", "image,cat,dog\na,0.5,0.5\nb,0.9", "row 3.*missing"),
+        ("label\ncat\ndog", "label\ncat", "same number"),
+        ("image,label\na,café".encode("cp1252"), "image,label\na,cat", "line 2.*UTF-8"),
+        (npy(np.array([{}], object)), "label\ncat", "pickled"),
+    ],
+)
+def test_stops(truth, predictions, message):
+    with pytest.raises(InputError, match=message):
+        read(file("truth.csv", truth), file("model.csv", predictions))
