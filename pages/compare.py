@@ -1,4 +1,4 @@
-"""Two models on one ground truth: the verdict, then scores, pictures, curves, matrix or subsets."""
+"""Two models: the verdict, then scores, pictures, curves, matrix, subsets or all models."""
 
 import streamlit as st
 
@@ -10,8 +10,10 @@ current = session.current()
 if len(current.run.models) < 2:
     compare.invite_second_model()
 else:
-    compare.choose_models(current)
+    controls = compare.choose_models(current)
     compared = compare.current(current)
+    with controls:
+        compare.choose_thresholds(compared)
     compare.caveats(current, compared)
     sections.headline(compared)
 
@@ -22,7 +24,6 @@ else:
                 sections.metrics(compared)
             with right:
                 sections.classes(compared)
-            sections.leaderboard(current, compared)
         case "pictures":
             sections.pictures(compared)
         case "curves":
@@ -31,3 +32,5 @@ else:
             sections.matrix_difference(compared)
         case "subsets":
             sections.regressions(compared)
+        case "models":
+            sections.leaderboard(current, compared)

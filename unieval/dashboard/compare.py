@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from unieval.analysis.comparison.truth import is_shared
 from unieval.analysis.wording import describe_all
@@ -16,7 +17,7 @@ from unieval.evaluation.comparison import Comparison, compare, under
 from unieval.model.conditions import Conditions
 from unieval.model.dataset import Task
 
-Section = Literal["scores", "pictures", "curves", "matrix", "subsets"]
+Section = Literal["scores", "pictures", "curves", "matrix", "subsets", "models"]
 Change = Literal["fixed", "broken", "right in both", "wrong in both"]
 
 
@@ -63,42 +64,48 @@ def current(session: Session) -> Comparison:
     return compare(evaluated(session, names[0], b.task), b, names=names)
 
 
-def choose_models(session: Session) -> None:
-    models, other = session.run.models, new_model(session)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        select = partial(widgets.bound, st.selectbox, label_visibility="collapsed", width=230)
-        st.markdown("Baseline", width="content")
-        select(
-            "Baseline",
-            models,
-            key="baseline",
-            value=session.model,
-            on_change=partial(_set_baseline, session.model, other),
-        )
-        st.button(
-            "Swap",
-            icon=":material/swap_horiz:",
-            type="tertiary",
-            on_click=partial(_set_baseline, session.model, other, other),
-        )
-        st.markdown("New model", width="content")
-        select(
-            "New model",
-            models,
-            key="new-model",
-            value=other,
-            on_change=partial(set_new_model, session.model, other),
-        )
-        if session.whole.dataset.predictions.score is not None:
-            st.space("stretch")
-            widgets.option(
-                st.toggle,
-                "Same threshold",
-                of=CompareOptions,
-                field="tied",
-                help="The sidebar sets the baseline's confidence threshold. "
-                "The new model has its own default, unless you tie it to that one.",
+def choose_models(session: Session) -> DeltaGenerator:
+    """The row of controls. It is drawn first, so that a model that cannot be read can still be changed."""
+    names = session.model, new_model(session)
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        for label, key, model, change in zip(
+            ("Baseline", "New model"),
+            ("baseline", "new-model"),
+            names,
+            (_set_baseline, set_new_model),
+            strict=True,
+        ):
+            st.markdown(label, width="content")
+            widgets.bound(
+                st.selectbox,
+                label,
+                session.run.models,
+                key=key,
+                value=model,
+                on_change=partial(change, *names),
+                label_visibility="collapsed",
+                width=200,
             )
+        swap = partial(_set_baseline, *names, names[1])
+        st.button("Swap", icon=":material/swap_horiz:", type="tertiary", on_click=swap)
+    return row
+
+
+def choose_thresholds(compared: Comparison) -> None:
+    if any(each.dataset.predictions.score is None for each in (compared.a, compared.b)):
+        return
+    st.space("stretch")
+    if compared.a.confidence != compared.b.confidence:
+        st.caption(f"Thresholds {compared.a.confidence:g} and {compared.b.confidence:g}", width="content")
+    widgets.option(
+        st.toggle,
+        "Same threshold",
+        of=CompareOptions,
+        field="tied",
+        help="The sidebar sets the baseline's confidence threshold. "
+        "The new model has its own default, unless you tie it to that one.",
+    )
 
 
 def _set_baseline(baseline: str, other: str, chosen: str) -> None:

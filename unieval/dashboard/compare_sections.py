@@ -30,6 +30,7 @@ SECTIONS: dict[Section, str] = {
     "curves": "Curves",
     "matrix": "Matrix",
     "subsets": "Where it is worse",
+    "models": "All models",
 }
 _STYLES = ("table", "comparison")
 
@@ -86,10 +87,11 @@ def _show_change(change: str) -> None:
 
 
 def _show_within(compared: Comparison, conditions: Any) -> None:
-    """Open the pictures of a class, cell or subset: what broke there, or else what it has."""
+    """Open the pictures of a class, cell or subset: its commoner change, if any object changed."""
     within = msgspec.convert(conditions, Conditions)
     counts = compared.changes(within)
-    change = next((each for each in ("broken", "fixed", "wrong in both") if counts[each]), "right in both")
+    kinds = ("broken", "fixed") if counts["broken"] or counts["fixed"] else ("wrong in both", "right in both")
+    change = max(kinds, key=counts.__getitem__)
     state.set_options(CompareOptions, section="pictures", change=change, within=within)
 
 

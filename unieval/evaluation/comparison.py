@@ -50,8 +50,11 @@ class Comparison:
         """Both models under more conditions on images, objects or classes."""
         conditions += from_keywords(wanted)
         for condition in conditions:
-            if all(adapted(condition, each.distribution).values == () for each in (self.a, self.b)):
-                self.a.where(condition)  # refuses a value that neither model has
+            lacking_in_b = set(condition.values or ()) - set(
+                adapted(condition, self.b.distribution).values or ()
+            )
+            if lacking_in_b:
+                self.a.where(one_of(condition.variable, *lacking_in_b))  # refuses what neither model has
         a, b = (under(each, conditions) for each in (self.a, self.b))
         return compare(a, b, names=self.names, progress=self.progress)
 

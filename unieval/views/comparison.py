@@ -17,6 +17,7 @@ from unieval.views.palette import GREEN, GREY, VERMILION
 from unieval.views.table import Header, Row, bar, table, text
 
 MOST_ROWS = 100
+_FEW_RULES = 10
 _COLOURS = {"better": GREEN, "worse": VERMILION, "unclear": GREY}
 _SIGNS = {"better": "▲", "worse": "▼", "unclear": "≈"}
 _MEANINGS = {"better": "Clearly better", "worse": "Clearly worse", "unclear": "No clear difference"}
@@ -26,18 +27,9 @@ _CHANGES = {
     "right in both": (GREY, "neither model fails on these"),
     "wrong in both": (GREY, "hard, or labelled wrongly"),
 }
-_FIRST = ("AP", "AP50", "AP75", "VOC_AP", "accuracy", "macro_f1", "recall", "precision", "f1")
-_RANKED = (
-    "AP",
-    "AP50",
-    "VOC_AP",
-    "accuracy",
-    "macro_f1",
-    "top5_accuracy",
-    "roc_auc",
-    "f1",
-    "recall",
-    "precision",
+_USUAL = (
+    *("AP", "AP50", "VOC_AP", "accuracy", "macro_f1", "top5_accuracy", "roc_auc"),
+    *("f1", "recall", "precision"),
 )
 _CHANGE = Header("Change", "In points: the second model's percentage minus the first's.")
 _INTERVAL = Header(
@@ -102,7 +94,9 @@ def _differences(headers: Sequence[Header], rows: Sequence[Row], of: int) -> str
 
 def metric_table(metrics: pd.DataFrame, names: Names) -> str:
     """The metrics that at least one model has, the usual ones first."""
-    order = dict.fromkeys([*(name for name in _FIRST if name in metrics.index), *metrics.index])
+    order = dict.fromkeys(
+        [*(name for name in (*_USUAL, *wording.LOWER_IS_BETTER) if name in metrics.index), *metrics.index]
+    )
     shown = metrics.loc[list(order)].dropna(subset=["a", "b"], how="all")
     reach = _reach(shown.drop(index="log_loss", errors="ignore"))
     rows = []
@@ -114,8 +108,10 @@ def metric_table(metrics: pd.DataFrame, names: Names) -> str:
 
 
 def worst_first(classes: pd.DataFrame) -> pd.DataFrame:
-    """The classes that can be compared: clear losses, clear gains, then the rest, each from the lowest."""
-    return classes.dropna(subset="difference").sort_values(["clear", "difference"], ascending=[False, True])
+    """The classes that can be compared: clear losses, clear gains, then the rest from the lowest."""
+    rising = classes.dropna(subset="difference").sort_values("difference", kind="stable")
+    clear, gains = rising["clear"], rising["difference"] > 0
+    return pd.concat([rising[clear & ~gains], rising[clear & gains][::-1], rising[~clear]])
 
 
 def class_table(classes: pd.DataFrame, names: Names, sends: bool = True) -> str:
@@ -143,7 +139,13 @@ def regression_table(rules: pd.DataFrame, names: Names, task: Task, sends: bool 
         return (
             f'<div class="empty">In no subset does {escape(names[1])} break more {noun}s than it fixes.</div>'
         )
-    shown = losing.head(MOST_ROWS // 4)
+    clear = int(losing["significant"].sum())
+    shown = losing.head(min(max(clear, _FEW_RULES), MOST_ROWS))
+    finding = (
+        f"{names[1]} is clearly worse in {wording.counted(clear, 'subset')}."
+        if clear
+        else f"{names[1]} is clearly worse in no subset. These lose most, but it could be chance."
+    )
     most = (shown["broken"] - shown["fixed"]).max()
     headers = [
         Header("Subset"),
@@ -172,7 +174,7 @@ def regression_table(rules: pd.DataFrame, names: Names, task: Task, sends: bool 
                 f"{rule['broken']:,} broken, {rule['fixed']:,} fixed",
             )
         )
-    return f'<div class="regressions">{_differences(headers, rows, len(losing))}</div>'
+    return f'<div class="regressions"><p>{escape(finding)}</p>{_differences(headers, rows, clear)}</div>'
 
 
 def leaderboard(
@@ -180,7 +182,7 @@ def leaderboard(
 ) -> str:
     """Ranked by the first metric that every model has. A row sends its model's name."""
     frame = pd.DataFrame.from_dict(dict(models), orient="index", dtype=float)
-    frame = frame[[name for name in _RANKED if name in frame]].dropna(axis="columns", how="all")
+    frame = frame[[name for name in _USUAL if name in frame]].dropna(axis="columns", how="all")
     if ranked_by := [name for name in frame if frame[name].notna().all()][:1]:
         frame = frame[list(dict.fromkeys([*ranked_by, *frame]))].sort_values(
             ranked_by, ascending=False, kind="stable"

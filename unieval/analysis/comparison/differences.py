@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from unieval.analysis.comparison.recount import Measures, Recount
+from unieval.analysis.comparison.recount import LOTS, Measures, Recount
 from unieval.analysis.comparison.truth import united
 from unieval.analysis.distribution import Distribution
 from unieval.analysis.metrics import RATES, metrics
@@ -19,7 +19,7 @@ from unieval.analysis.rates import share
 from unieval.model.progress import Progress, silent
 
 ALPHA = 0.05
-FEWEST_RESAMPLES, MOST_RESAMPLES = 40, 400
+FEWEST_RESAMPLES, MOST_RESAMPLES = 40, 100
 _WORK = 20_000_000  # predictions that all resamples together may recount, between those bounds
 _CLASS_WORK = 400  # a class's precision curves take as long as this many predictions
 _COUNTED = ("accuracy", "kappa", "mcc", *RATES)  # how the names of metrics at the threshold end
@@ -34,7 +34,7 @@ class Differences:
     resamples: int
 
 
-def differences(a: Distribution, b: Distribution, progress: Progress = silent, seed: int = 0) -> Differences:
+def differences(a: Distribution, b: Distribution, progress: Progress = silent) -> Differences:
     from scipy.stats import false_discovery_control
 
     images, *image_places = united(a.dataset.images.names, b.dataset.images.names)
@@ -44,12 +44,13 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent, s
 
     with ThreadPoolExecutor(2) as pool:
         observed = pd.DataFrame(dict(zip("ab", pool.map(metrics, (a, b)), strict=True)), dtype=float)
-        recounts = list(pool.map(Recount, (a, b)))
+        lot_of_image = np.random.default_rng(0).permutation(len(images)) % LOTS
+        recounts = list(pool.map(Recount, (a, b), [lot_of_image[places] for places in image_places]))
 
         def measure(resample: int) -> list[Measures]:
             """Resample 0 is the data as it is."""
-            chosen = (np.random.default_rng([seed, resample]).random(len(images)) < 0.5) | (resample == 0)
-            return [recount(chosen[places]) for recount, places in zip(recounts, image_places, strict=True)]
+            lots = (np.random.default_rng(resample).random(LOTS) < 0.5) | (resample == 0)
+            return [recount(lots) for recount in recounts]
 
         measured = []
         for pair in pool.map(measure, range(resamples + 1)):

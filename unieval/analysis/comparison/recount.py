@@ -11,7 +11,11 @@ from unieval.analysis.distribution import Distribution
 from unieval.analysis.metrics import RATES, Metrics, has_ap
 from unieval.analysis.rates import Tally, defined, share
 from unieval.analysis.voc import voc_metrics
+from unieval.matching.arrays import run_lengths
 from unieval.model.outcomes import Outcome
+
+# Images are dealt into this many lots, which are chosen whole, so that sums need only be made once a lot.
+LOTS = 4096
 
 
 class Measures(NamedTuple):
@@ -20,79 +24,84 @@ class Measures(NamedTuple):
 
 
 class Recount:
-    def __init__(self, distribution: Distribution) -> None:
-        self._distribution = distribution
-        table = distribution.table
+    def __init__(self, distribution: Distribution, lot_of_image: np.ndarray) -> None:
+        from scipy.sparse import csr_array
+
+        self._distribution, self._lot_of_image = distribution, lot_of_image
+        table, classes = distribution.table, len(distribution.dataset.classes)
         is_correct = table.outcome == Outcome.CORRECT
         # The image and the class of each thing that a Tally counts.
         self.counted = [
-            (table.image[rows].astype(np.intp), labels[rows].astype(np.intp))
+            (table.image[rows], labels[rows])
             for labels, side in (
                 (table.true_class, distribution.objects),
                 (table.predicted_class, distribution.predictions),
             )
             for rows in (side, side & is_correct)
         ]
+        self._counts = [
+            csr_array((np.ones(len(image)), (label, lot_of_image[image])), (classes, LOTS))
+            for image, label in self.counted
+        ]
         is_classification = table.dataset.task == "classification"
-        self._calibration = _Calibration(distribution.unthresholded()) if is_classification else None
-        scores = Scores.of(distribution)
-        self._scores = scores and _ScoreMetrics(scores, distribution)
+        self._means = _score_sums(distribution, lot_of_image) if is_classification else {}
 
-    def __call__(self, chosen: np.ndarray) -> Measures:
-        """`chosen` has a flag for each image."""
+    def __call__(self, lots: np.ndarray) -> Measures:
+        """`lots` says whether each lot is chosen."""
         distribution, dataset = self._distribution, self._distribution.dataset
-        objects, found, predictions, correct = (
-            np.bincount(label, chosen.take(image), len(dataset.classes)) for image, label in self.counted
-        )
+        objects, found, predictions, correct = (counts @ lots for counts in self._counts)
         tally = Tally(
             objects, found, predictions, correct, distribution.has_precision, distribution.has_recall
         )
         by_class = {rate: getattr(tally, rate) for rate in RATES}
-        if self._calibration:
-            overall = count_metrics(tally, distribution.whole_images) | {"ece": self._calibration(chosen)}
-            return Measures(overall | (self._scores(chosen) if self._scores else {}), by_class)
+        if dataset.task == "classification":
+            overall = count_metrics(tally, distribution.whole_images)
+            for name, (sums, counts) in self._means.items():
+                overall[name] = defined(
+                    share(np.abs(sums.sum(axis=1, where=lots)).sum(), counts.sum(where=lots))
+                )
+            return Measures(overall, by_class)
 
-        overall = {rate: defined(getattr(tally.total(), rate)) for rate in RATES}
+        total = tally.total()
+        overall = {rate: defined(getattr(total, rate)) for rate in RATES}
         if has_ap(distribution):
-            overlaps, chosen = distribution.table.matches.overlaps, chosen & distribution.images
-            curves = coco_matches(overlaps).curves(chosen)
-            overall |= coco_matches(overlaps).metrics(chosen, curves)
-            overall |= voc_metrics(overlaps, chosen) if dataset.voc else {}
+            overlaps = distribution.table.matches.overlaps
+            images = lots.take(self._lot_of_image) & distribution.images
+            curves = coco_matches(overlaps).curves(images)
+            overall |= coco_matches(overlaps).metrics(images, curves)
+            overall |= voc_metrics(overlaps, images) if dataset.voc else {}
             by_class |= {"AP": curves.ap.mean(axis=0), "AP50": curves.ap[0]}
         return Measures(overall, by_class)
 
 
-class _Calibration:
-    def __init__(self, unthresholded: Distribution) -> None:
-        table, score = unthresholded.table, unthresholded.table.matches.overlaps.score
-        ranks = np.flatnonzero(
-            unthresholded.predictions & (score is not None and unthresholded.has_precision)
+def _score_sums(
+    distribution: Distribution, lot_of_image: np.ndarray
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """The metrics that are means over samples: sums by bin and lot, and how many samples each lot has.
+
+    Only calibration has several bins, whose gaps count whichever their sign.
+    """
+
+    def by_lot(image: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(lot_of_image[image], values, LOTS)
+
+    means = {}
+    table, score = distribution.table, distribution.table.matches.overlaps.score
+    if score is not None and distribution.has_precision:
+        everything = distribution.unthresholded()
+        ranks = np.flatnonzero(everything.predictions)
+        image, excess = (
+            everything.table.image[ranks],
+            score[ranks] - (everything.table.outcome[ranks] == Outcome.CORRECT),
         )
-        confidence = np.empty(0) if score is None else score[ranks]
-        self._image, self._bin = table.image[ranks], _bin_of(confidence, CALIBRATION_BINS)
-        self._excess = confidence - (table.outcome[ranks] == Outcome.CORRECT)
-
-    def __call__(self, chosen: np.ndarray) -> float | None:
-        counts = chosen.take(self._image)
-        return defined(share(np.abs(np.bincount(self._bin, self._excess * counts)).sum(), counts.sum()))
-
-
-class _ScoreMetrics:
-    """Each is a mean over the samples, so the score table is read once and not for every resample."""
-
-    def __init__(self, scores: Scores, distribution: Distribution) -> None:
-        self._scores = scores
-        self._labelled = distribution.table.image[distribution.objects]
-        self._auc = _auc_shares(scores)
-
-    def __call__(self, chosen: np.ndarray) -> Metrics:
-        counts = chosen.take(self._scores.image)
-        scored, labelled = np.count_nonzero(counts), np.count_nonzero(chosen.take(self._labelled))
-        return {
-            "top5_accuracy": defined(share(np.count_nonzero(self._scores.in_top5 & counts), labelled)),
-            "roc_auc": defined(share((self._auc * counts).sum(), scored)),
-            "log_loss": defined(share((self._scores.losses * counts).sum(), scored)),
-        }
+        cell = _bin_of(score[ranks], CALIBRATION_BINS) * LOTS + lot_of_image[image]
+        means["ece"] = np.bincount(cell, excess, CALIBRATION_BINS * LOTS).reshape(-1, LOTS), by_lot(image)
+    if scores := Scores.of(distribution):
+        scored, labelled = by_lot(scores.image), by_lot(table.image[distribution.objects])
+        means["top5_accuracy"] = by_lot(scores.image, scores.in_top5)[None], labelled
+        means["roc_auc"] = by_lot(scores.image, _auc_shares(scores))[None], scored
+        means["log_loss"] = by_lot(scores.image, scores.losses)[None], scored
+    return means
 
 
 def _auc_shares(scores: Scores) -> np.ndarray:
@@ -102,16 +111,16 @@ def _auc_shares(scores: Scores) -> np.ndarray:
         return np.full(count, np.nan)
     total = np.zeros(count)
     for label in present.tolist():
-        column, is_own = np.ascontiguousarray(scores.values[:, label]), scores.label == label
-        own, others = column[is_own], column[~is_own]
-        outscores, is_outscored = _share_below(own, others), 1 - _share_below(others, own)
-        auc = outscores.mean()
-        total[is_own] += auc + (outscores - auc) * count / len(own)
-        total[~is_own] += auc + (is_outscored - auc) * count / len(others)
+        column = np.ascontiguousarray(scores.values[:, label])
+        rising = np.argsort(column)
+        is_own = (scores.label == label)[rising]
+        starts, ties = run_lengths(column[rising])
+        own = np.add.reduceat(is_own, starts, dtype=int)
+        others = ties - own
+        # At each score, the share of the others below it, and of the class's own above. A tie is half.
+        outscores = (others.cumsum() - others / 2) / others.sum()
+        is_outscored = 1 - (own.cumsum() - own / 2) / own.sum()
+        auc = (outscores * own).sum() / own.sum()
+        as_own, as_other = (outscores - auc) / own.sum(), (is_outscored - auc) / others.sum()
+        total[rising] += auc + count * np.where(is_own, as_own.repeat(ties), as_other.repeat(ties))
     return total / len(present)
-
-
-def _share_below(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """A tie counts half."""
-    among = np.sort(among)
-    return (np.searchsorted(among, values) + np.searchsorted(among, values, "right")) / (2 * len(among))

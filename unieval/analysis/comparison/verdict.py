@@ -80,6 +80,13 @@ def verdict(found: Differences, names: Names) -> Verdict:
         f"{title} goes from {wording.percent(a)} to {wording.percent(b)}: "
         f"{signed(metric, difference)} points ({sureness})."
     )
+    if metric == "AP" and (
+        at_threshold := direction("f1", *found.overall.loc["f1", ["low", "high"]])
+    ) not in (way, "unclear"):
+        change = signed("f1", found.overall["difference"]["f1"])
+        detail += (
+            f" At the confidence thresholds in use, however, F1 is clearly {at_threshold}: {change} points."
+        )
     classes = found.by_class[class_metric(found)]
     clear = classes.loc[classes["clear"], "difference"].sort_values()
     better, worse = tuple(clear.index[clear > 0][::-1]), tuple(clear.index[clear < 0])
@@ -92,7 +99,7 @@ def _by_class(better: tuple[str, ...], worse: tuple[str, ...]) -> str:
     parts = [
         f"{way} on {_listed(classes)}" for way, classes in (("better", better), ("worse", worse)) if classes
     ]
-    ending = "" if better and worse else f", and {'worse' if better else 'better'} on no class"
+    ending = "" if better and worse else f", and clearly {'worse' if better else 'better'} on none"
     return f"It is clearly {'; '.join(parts)}{ending}."
 
 

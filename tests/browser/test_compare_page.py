@@ -1,0 +1,47 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser_support import settle, visit
+from unieval import compare, evaluate
+
+
+@pytest.fixture(scope="module")
+def compared(samples):
+    folder = samples / "groceries"
+    return compare(
+        *(evaluate(folder / "truth.json", folder / f"{name}.json") for name in ("baseline", "augmented"))
+    )
+
+
+def expect_changes(page, counts):
+    expect(page.locator(".change-tile b")).to_have_text([f"{count:,}" for count in counts.values()])
+
+
+def test_changes_open_their_pictures_and_follow_the_controls(page, server, compared):
+    visit(page, server.link("compare", run="groceries"))
+    expect(page.locator(".verdict h3")).to_contain_text("augmented is better than baseline")
+    expect_changes(page, compared.changes())
+
+    page.locator(".st-key-class-changes tr", has_text="lemon").press("Enter")
+    lemons = compared.where(true_class="lemon").changes()
+    expect(page.locator(".mosaic")).to_have_attribute("data-total", str(lemons["fixed"]))
+    page.locator(".st-key-within button:visible").click()
+    settle(page)
+    page.locator('[data-change="broken"]').click()
+    expect(page.locator(".mosaic")).to_have_attribute("data-total", str(compared.changes()["broken"]))
+
+    page.get_by_text("Same threshold").click()
+    tied = compare(compared.a, compared.b.at(confidence=compared.a.confidence))
+    assert tied.changes() != compared.changes()
+    expect_changes(page, tied.changes())
+    page.get_by_role("button", name="Swap").click()
+    expect(page.locator(".verdict h3")).to_contain_text("baseline is worse than augmented")
+
+
+def test_a_link_keeps_the_filters_that_suit_both_models(page, server, compared):
+    filters = [{"variable": "brightness", "high": 0.4}, {"variable": "outcome", "values": ["missed"]}]
+    stale = {"compare": {"other": "gone", "section": "pictures", "within": [{"variable": "gone"}]}}
+    visit(page, server.link("compare", run="groceries", filters=filters, options=stale))
+    # The sample's dark scenes, and no others, are this dim.
+    expect_changes(page, compared.where(scene="dark").changes())
+    expect(page.get_by_text("Not applied here")).to_contain_text("Outcome: Missed")
