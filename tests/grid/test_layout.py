@@ -63,7 +63,8 @@ def test_as_many_neighbours_are_kept_as_by_default_tsne(fashion):
 
 def test_the_assignment_is_the_best_of_all():
     points = np.random.default_rng(1).normal(size=(6, 2))
-    cells, moved = ((each - each.mean(0)) / each.std(0) for each in (cell_places(6, 3), points))
+    cells = cell_places(6, 3)
+    moved = points / points.std(0) * cells.std(0)
     best = min(permutations(range(6)), key=lambda order: ((moved[list(order)] - cells) ** 2).sum())
     assert assign(points, 3).tolist() == list(best)
 

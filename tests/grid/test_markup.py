@@ -123,6 +123,13 @@ def test_the_detail_draws_the_other_objects_on_request(others, shapes):
     assert len(stage.find_class("mark-area")) == shapes
 
 
+@pytest.mark.parametrize(("label", "told"), [("cat", True), ("dog", False)])
+def test_the_detail_says_when_only_the_threshold_made_a_miss(label, told):
+    evaluation = scene([("cat", A)], [(label, A, 0.3)], confidence=0.5)
+    markup = detail(evaluation.distribution, grid_of(evaluation), 0, Look(), others=False)
+    assert ("right with confidence 0.3, which is below the threshold of 0.5." in markup) == told
+
+
 def test_masks_are_drawn_as_outlines(samples):
     folder = samples / "groceries"
     evaluation = unieval.evaluate(

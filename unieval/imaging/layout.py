@@ -35,7 +35,9 @@ def arrange(features: np.ndarray, columns: int, like: np.ndarray | None = None) 
         return np.arange(len(features))
     # On problems this small, threads spend longer waiting for each other than working.
     with _one_at_a_time, _thread_pools().limit(limits=1):
-        points = _standardised(to_plane(features))
+        points = _standardised(_on_main_axes(to_plane(features)))
+        if len(points) > columns**2:  # the longer spread goes along the grid's longer side
+            points = points[:, ::-1]
         return assign(points if like is None else _drawn_towards(points, _standardised(like)), columns)
 
 
@@ -48,7 +50,7 @@ def to_plane(features: np.ndarray) -> np.ndarray:
     _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
     distinct = np.pad(features[first] - features[first].mean(axis=0), ((0, 0), (0, 2)))
     if len(distinct) < _FEWEST_FOR_TSNE:
-        return (distinct @ np.linalg.svd(np.vstack([distinct] * 2), full_matrices=False).Vh[:2].T)[copy_of]
+        return _on_main_axes(distinct[copy_of])
     tsne = TSNE(
         perplexity=min(15, (len(distinct) - 1) / 3),
         early_exaggeration=1.5,
@@ -72,13 +74,20 @@ def assign(points: np.ndarray, columns: int) -> np.ndarray:
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
-    cells = _standardised(cell_places(len(points), columns))
-    return linear_sum_assignment(cdist(cells, _standardised(points), "sqeuclidean"))[1]
+    cells = cell_places(len(points), columns)
+    spread_out = _standardised(points) * cells.std(axis=0) + cells.mean(axis=0)
+    return linear_sum_assignment(cdist(cells, spread_out, "sqeuclidean"))[1]
+
+
+def _on_main_axes(points: np.ndarray) -> np.ndarray:
+    """The two directions in which the points spread most, the wider first."""
+    centred = points - points.mean(axis=0)
+    return centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
 
 
 def _standardised(points: np.ndarray) -> np.ndarray:
     spread = points.std(axis=0)
-    return (points - points.mean(axis=0)) / np.where(spread > 1e-6 * spread.max(), spread, np.inf)
+    return (points - points.mean(axis=0)) / np.where(spread > 1e-4 * spread.max(), spread, np.inf)
 
 
 def _drawn_towards(points: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -89,7 +89,8 @@ def _image_tiles(table: PairTable, grid: Grid, look: Look, side: int) -> tuple[l
         errors = counted(int(wrong.sum()), "error")
         inside = f'<b class="errors">{errors}</b>'
         if look.outlines:
-            marks = pair_marks(table, own[np.argsort(~wrong, kind="stable")[:_MOST_PAIRS_ON_A_TILE]])
+            marks = pair_marks(table, own[wrong][:_MOST_PAIRS_ON_A_TILE])
+            marks += pair_marks(table, own[~wrong][:_MOST_PAIRS_ON_A_TILE], faint=True)
             window = crop.window
             if crop.pixels is None and not dataset.normalised and declared_size(dataset, image) is None:
                 window = window_round(dataset, bounds([mark.box for mark in marks]), None)

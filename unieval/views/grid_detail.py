@@ -6,8 +6,9 @@ from unieval.analysis import wording
 from unieval.analysis.distribution import Distribution
 from unieval.imaging.grid import Grid
 from unieval.imaging.marks import pair_marks, rival_marks, rival_row
+from unieval.matching.matches import LEADING_OUTCOMES
 from unieval.matching.pairs import PairTable
-from unieval.model.outcomes import OUTCOME_HELP, OUTCOME_TITLES, OUTCOMES
+from unieval.model.outcomes import OUTCOME_HELP, OUTCOME_TITLES, OUTCOMES, Outcome
 from unieval.views import picture, tiles
 from unieval.views.grid import Look
 from unieval.views.grid_controls import button, switch
@@ -26,13 +27,14 @@ def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others
     marks = (picture.other_marks(table, image, row) if others else []) + own
 
     shown = picture.marked(dataset, image, marks, height=560 if has_shapes else 400)
-    aside = _facts({"Truth": tiles.class_names(table, row)[0] or "nothing"} | _about(distribution, row))
+    truth = {"Truth": tiles.class_names(table, row)[0] or "nothing"}
     if look.rival is None:
-        aside = _verdict(table, row) + aside
+        aside = _verdict(table, row, truth) + _facts(_about(distribution, row))
     else:
         theirs = rival_row(table, row, look.rival)
-        second = _verdict(look.rival, theirs, look.names[1]) if theirs >= 0 else ""
-        aside = _verdict(table, row, look.names[0]) + second + aside
+        aside = _verdict(table, row, {}, look.names[0])
+        aside += _verdict(look.rival, theirs, {}, look.names[1]) if theirs >= 0 else ""
+        aside += _facts(truth | _about(distribution, row))
     if has_shapes:
         outcomes = [name for name in OUTCOMES if any(mark.outcome == name for mark in marks)]
         keys = line_keys(None if look.rival is None else look.names) + outcome_keys(outcomes)
@@ -56,19 +58,34 @@ def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others
     )
 
 
-def _verdict(table: PairTable, row: int, model: str = "") -> str:
+def _verdict(table: PairTable, row: int, first: dict[str, str], model: str = "") -> str:
     outcome = OUTCOMES[table.outcome[row]]
     title = f"{escape(model)}: " * bool(model) + OUTCOME_TITLES[outcome]
     help = "" if model or table.dataset.task == "classification" else OUTCOME_HELP[outcome]
     return (
         f'<h3>{badge(outcome)}{title}</h3><p class="muted">{help}</p>'
-        f"{_facts(tiles.facts(table, row))}{_likeliest(table, row)}"
+        f"{_facts(first | tiles.facts(table, row))}{_likeliest(table, row)}{_held_back(table, row)}"
+    )
+
+
+def _held_back(table: PairTable, row: int) -> str:
+    """Says when an object would have been found, but for the confidence threshold."""
+    matches, found = table.matches, table.object[row]
+    if found < 0 or matches.overlaps.score is None or table.outcome[row] == Outcome.CORRECT:
+        return ""
+    rank = matches.contenders[LEADING_OUTCOMES.index(Outcome.CORRECT), found]
+    if not table.kept <= rank < len(matches.outcome):
+        return ""
+    score, threshold = (wording.number(each) for each in (matches.overlaps.score[rank], table.confidence))
+    return (
+        f'<p class="held-back">The model got this one right with confidence {score}, '
+        f"which is below the threshold of {threshold}.</p>"
     )
 
 
 def _facts(facts: dict[str, str]) -> str:
     rows = "".join(f"<dt>{escape(title)}</dt><dd>{escape(value)}</dd>" for title, value in facts.items())
-    return f"<dl>{rows}</dl>"
+    return f"<dl>{rows}</dl>" if rows else ""
 
 
 def _likeliest(table: PairTable, row: int) -> str:

@@ -1,5 +1,6 @@
 """A whole image, or a part of it, with labelled marks. It needs no script, and its styles are "tiles"."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -74,7 +75,10 @@ def marked(dataset: Dataset, image: int, marks: Sequence[Mark], zoom: bool = Fal
     size = opened.size if opened else declared_size(dataset, image)
     window, pixels = window_for(size), pixels_for(size)
     if opened:
-        picture = data_uri(view_through(dataset, opened, window, pixels))
+        in_file = opened.picture.height * window[3] / whole_image(dataset, opened.size)[3]
+        shrink = min(2 * in_file / pixels[1], 1)  # a browser can enlarge a small picture itself
+        sent = math.ceil(pixels[0] * shrink), math.ceil(pixels[1] * shrink)
+        picture = data_uri(view_through(dataset, opened, window, sent))
         inside = f'<img src="{picture}" alt="{escape(dataset.images.names[image])}">'
     else:
         why = (
