@@ -84,7 +84,7 @@ def library(files: Workload, watch: Watch) -> None:
     with watch("Label issues, two models"):
         issues = evaluation.label_issues(rival)
     with watch("Metrics with 100 fixes"):
-        (corrected := evaluation.with_fixes(issues.head(100))).evaluation.metrics()
+        (corrected := evaluation.corrected(issues.head(100))).evaluation.metrics()
     with watch("Corrected truth"):
         corrected.to_bytes()
     with tempfile.TemporaryDirectory() as folder:
