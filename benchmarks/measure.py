@@ -16,6 +16,7 @@ from benchmarks.workloads import Workload
 
 TINY = 0.01  # the scale of a warm-up
 _PATIENCE = 8  # seconds: a job that takes longer is run only once
+_QUALITIES = ("neighbours kept",)  # answers that only have to be as good as the peer's
 Answer = dict[str, float | None]
 
 
@@ -101,10 +102,10 @@ def _median(timings: list[Timing]) -> Timing:
 def agreement(bench: Bench, what: str, ours: Answer, theirs: Answer, tolerance: float) -> str:
     """Compares the values that both give. A disagreement fails the whole command."""
     shared = [name for name in ours if name in theirs]
-    gaps = {name: _gap(ours[name], theirs[name]) for name in shared}
+    gaps = {name: _gap(ours[name], theirs[name], name in _QUALITIES) for name in shared}
     worst = max(gaps, key=gaps.__getitem__, default=None)
     if worst is not None and gaps[worst] <= tolerance:
-        if len(shared) == 1 and gaps[worst]:
+        if len(shared) == 1 and ours[worst] != theirs[worst]:
             return f"{worst} {ours[worst]:.3f} and {theirs[worst]:.3f}"
         return f"{len(shared):,} agree"
     fault = "no answer to compare" if worst is None else f"{worst} is {ours[worst]}, not {theirs[worst]}"
@@ -112,10 +113,10 @@ def agreement(bench: Bench, what: str, ours: Answer, theirs: Answer, tolerance: 
     return "**differ**"
 
 
-def _gap(one: float | None, other: float | None) -> float:
+def _gap(one: float | None, other: float | None, may_be_higher: bool) -> float:
     if one is None or other is None:
         return 0 if one is other else float("inf")
-    return abs(one - other)
+    return max(other - one, 0) if may_be_higher else abs(one - other)
 
 
 def duration(seconds: float) -> str:
