@@ -25,6 +25,7 @@ BACKDROP = (36, 42, 53)
 CACHE_BYTES = 64 * 2**20
 _CONTEXT = 1.3  # a crop's side over that of what it frames
 _FEWEST_PIXELS = 24  # a speck gets more of its surroundings, rather than a blur
+_ENOUGH_DETAIL = 0.7  # a slight enlargement does not show, and often lets a JPEG decode at half size
 _DARK, _MOST_GAIN = 170, 4.0  # a picture whose highlights are below this level is brightened towards it
 
 # Shared by all visitors, so that only a few large pictures are ever in memory at once.
@@ -83,7 +84,7 @@ def cut(dataset: Dataset, framings: Sequence[Framing], side: int) -> list[Crop]:
 def _cut_image(dataset: Dataset, framings: list[Framing], side: int) -> dict[Framing, Crop]:
     def scale_for(size: Size) -> float:
         windows = (window_round(dataset, framing.around, size) for framing in framings)
-        return side / min(window[2] * _unit(dataset, size)[0] for window in windows)
+        return _ENOUGH_DETAIL * side / min(window[2] * _unit(dataset, size)[0] for window in windows)
 
     image = framings[0].image
     opened = open_scaled(dataset, image, scale_for)

@@ -50,7 +50,7 @@ def lines(marks: Iterable[Mark], window: Box, size: tuple[int, int], normalised:
     paths = [(mark, _path(mark, window, size, normalised)) for mark in ordered]
     if not paths:
         return ""
-    halo = "".join(path for mark, path in paths if not mark.faint)
+    halo = "".join(path for mark, path in paths if not mark.faint and mark.role != "rival")
     drawn = "".join(_line(mark, path) for mark, path in paths)
     return (
         f'<svg class="marks" viewBox="0 0 {size[0] * 2} {size[1] * 2}" preserveAspectRatio="none" '
