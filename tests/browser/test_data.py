@@ -38,7 +38,7 @@ def test_an_upload_is_private_until_published_and_outlives_a_restart(page, other
         visit(other, server.link("data"))
         expect(other.locator(".st-key-run-fashion")).to_be_visible()
         assert run.id not in other.content() and "pets" not in other.content()
-        press(page, "Share")
+        press(page, "Link")
         page.get_by_text("Publish: list it").click()
         settle(page)
 
@@ -68,6 +68,15 @@ def test_an_upload_is_private_until_published_and_outlives_a_restart(page, other
         assert (store.saved_runs(), list((store.home() / "blobs").iterdir())) == ([], [])
 
 
+def test_read_only_offers_no_change(page):
+    run = files.save(published=True)
+    with serve(store.home(), "--read-only") as server:
+        visit(page, server.link("data", run=run.id))
+        expect(facts(page)).to_contain_text("3 predictions")
+        expect(page.get_by_role("button", name=re.compile("Add a model|Edit|Not right"))).to_have_count(0)
+        expect(page.locator("input[type=file]")).to_have_count(0)
+
+
 def test_a_failed_upload_names_its_cause_and_keeps_the_open_run(page, server):
     visit(page, server.link("data", run="fashion"))
     upload(page, truth=TRUTH, predictions={"cut.json": files.predictions()[:-9]})
@@ -76,21 +85,27 @@ def test_a_failed_upload_names_its_cause_and_keeps_the_open_run(page, server):
     expect(page.locator("[class*=st-key-run-]")).to_have_count(2)
 
 
-def test_an_unclear_column_is_asked_about_with_no_new_upload(page, server):
+def test_unclear_columns_and_classes_are_asked_about_with_no_new_upload(page, server):
+    def answer(question, option):
+        page.get_by_role("combobox", name=question).click()
+        page.get_by_role("option", name=option).click()
+
     visit(page, server.link("data"))
     truth = b"image,label\na.jpg,cat\nb.jpg,dog\nc.jpg,dog\n"
-    found = b"image,first,second\na.jpg,cat,dog\nb.jpg,dog,cat\nc.jpg,cat,dog\n"
+    found = b"image,first,second\na.jpg,chat,chien\nb.jpg,chien,chat\nc.jpg,chat,chien\n"
     upload(page, truth={"truth.csv": truth}, predictions={"found.csv": found})
     expect(page.locator("[class*=st-key-message-warning]")).to_contain_text("found.csv")
-    page.get_by_role("combobox", name="The predicted class").click()
-    page.get_by_role("option", name="first").click()
+    answer("The predicted class", "first")
     press(page, "Evaluate")
-    expect(facts(page)).to_contain_text("3 predictions")
+    answer("chat", "cat")
+    answer("chien", "dog")
+    press(page, "Evaluate")
+    expect(facts(page)).to_contain_text("2 classes")
     press(page, "See the overview")
     expect(page.get_by_text("66.7%").first).to_be_visible()
 
 
-def test_a_reading_can_be_corrected(page, server):
+def test_a_reading_can_be_corrected_and_images_added_later(page, server):
     visit(page, server.link("data"))
     upload(page, truth=TRUTH, predictions={"part.json": files.predictions(2)})
     expect(facts(page)).to_contain_text("3 objects in 2 images")
@@ -100,6 +115,11 @@ def test_a_reading_can_be_corrected(page, server):
     press(page, "Read again")
     page.reload()
     expect(facts(page)).to_contain_text("2 objects in 1 image")
+    press(page, "Edit")
+    press(page, "Add images or other files", "menuitem")
+    drop(page, "late", {"1.png": files.picture()})
+    page.locator(".st-key-addition-go button").click()
+    expect(facts(page)).to_contain_text("1 of 1 found")
     assert run_id(page) == link
 
 

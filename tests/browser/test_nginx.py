@@ -75,7 +75,7 @@ def test_a_deep_link_sign_in_and_upload_work_under_a_sub_path(proxy, behind, pag
 
     upload(page, truth={"truth.json": files.truth()}, predictions={"found.json": files.predictions()})
     expect(page.get_by_text("How your files were read")).to_be_visible()
-    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Link").click()
     expect(page.get_by_test_id("stCode")).to_have_text(
         re.compile(f"{proxy.url}/unieval/\\?run=[0-9a-f]{{32}}")
     )

@@ -95,6 +95,7 @@ def test_read_only_refuses_every_change(monkeypatch):
         (saving.create, "", TRUTH, [FOUND], {}, {}, silent),
         (saving.add_models, run, [FOUND], {}, silent),
         (saving.reread, run, "found", store.Choices(box_format="xywh"), silent),
+        (saving.add_sides, run, {"images": Brought([("1.png", files.picture())])}, {}, silent),
         (hosting.decide, run, "a", True),
         (hosting.change_own, run, lambda now: now.renamed("x")),
         (hosting.delete_own, run),
@@ -123,6 +124,7 @@ def test_an_upload_is_parsed_once_and_a_bad_one_saves_nothing(monkeypatch):
     [
         (["a.json", "b.csv", "a.json"], False, [1, 1, 1]),
         (["1.txt", "2.txt", "data.yaml"], False, [3]),
+        (["a.json", "b.json", "data.yaml"], False, [2, 2]),
         (["a.json", "1.txt", "2.txt"], False, [1, 2]),
         ([f"{number}.json" for number in range(30)], False, [30]),
         (["a/1.txt", "a/2.txt", "b/1.txt"], True, [2, 1]),

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
@@ -92,8 +93,8 @@ class Intake:
             size = draft.stat().st_size
             if not blob.exists() and used() + size > quota():
                 raise _past_quota(size)
-            # Replacing an equal file is harmless, and mends a damaged one.
-            os.replace(draft, blob)
+            if not (blob.exists() and blob.stat().st_size == size):
+                os.replace(draft, blob)
             sync_folder(blob.parent)
         return name
 
@@ -115,7 +116,8 @@ def sweep() -> None:
             wanted.update(_HASH.findall(manifest.read_text("latin-1")))
     for blob in (home() / "blobs").iterdir():
         if blob.name not in wanted and _HASH.fullmatch(blob.name):
-            blob.unlink()
+            with suppress(PermissionError):  # Windows keeps a file that is open; a later sweep takes it.
+                blob.unlink()
 
 
 def _past_quota(size: int) -> StoreError:

@@ -7,19 +7,19 @@ import streamlit as st
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from unieval.dashboard import caches
+from unieval.dashboard import caches, widgets
 from unieval.model.dataset import Dataset
 from unieval.model.errors import AmbiguousInput, InputError
 from unieval.readers import BOX_FORMATS, COLUMN_ROLES
 from unieval.readers.sources import as_files, suffix
-from unieval.readers.tables import read_table
+from unieval.readers.table_files import read_table
 from unieval.store import Choices, Run
 
 _RECOGNISED = "As recognised"
 _NO_CLASS = "\0"
 _LABEL_ROLES = ("image", "label", "prediction", "score")
 _TABLES = {".csv", ".tsv", ".xlsx", ".parquet"}
-_ROW_PIXELS, _MOST_ROWS = 30, 6.5  # Half a row shows that there are more.
+_MOST_SELECT_BOXES = 18
 
 
 class Question(Struct, frozen=True):
@@ -103,7 +103,7 @@ def controls(question: Question, key: str) -> Choices:
 
 
 def _box_format(question: Question, choices: Choices, key: str) -> Choices:
-    if not question.has_boxes:
+    if not question.has_boxes or (question.asked == "columns" and not choices.box_format):
         return choices
     formats = list(dict.fromkeys([*question.box_formats, *BOX_FORMATS]))
     chosen = st.selectbox(
@@ -142,40 +142,59 @@ def _columns(question: Question, choices: Choices, key: str) -> Choices:
 def _classes(question: Question, choices: Choices, key: str) -> Choices:
     if not question.mapping:
         return choices
-    one_by_one, listed = st.columns(2)
-    height = round(_ROW_PIXELS * min(max(len(question.mapping), 3), _MOST_ROWS)) + 38
+    one_by_one, listed = st.columns([3, 2])
     with one_by_one:
-        st.markdown("**Which class is which**", help="Double-click a cell on the right to change it.")
-        names = question.class_names
-        edited = st.data_editor(
-            pd.DataFrame(
-                {"written": question.mapping.keys(), "name": question.mapping.values()}, dtype="str"
-            ),
-            column_config={
-                "written": st.column_config.TextColumn("In the predictions", disabled=True),
-                "name": st.column_config.SelectboxColumn("In the truth", options=names)
-                if names
-                else st.column_config.TextColumn("In the truth"),
-            },
-            hide_index=True,
-            height=height,
-            row_height=_ROW_PIXELS,
-            placeholder="Choose…",
-            key=key,
+        st.markdown(
+            "**Which class is which**", help="Each class of the predictions, and its class in the truth."
         )
+        is_few = len(question.mapping) <= _MOST_SELECT_BOXES
+        edited = (_mapping_boxes if is_few else _mapping_table)(question, key)
     with listed:
         st.markdown("**Or paste the model's classes**", help="For predictions that number their classes.")
         pasted = st.text_area(
             "The model's classes",
             "\n".join(choices.classes or ()),
             placeholder="One name a line, in the model's own order",
-            height=height,
+            height="stretch",
             label_visibility="collapsed",
             key=f"{key}-list",
         )
     classes = [line.strip() for line in pasted.splitlines() if line.strip()] or None
-    mapping = dict(edited.dropna().to_numpy().tolist())
-    if mapping != {written: name for written, name in question.mapping.items() if name}:
+    if edited != question.mapping:
+        mapping = {written: name for written, name in edited.items() if name}
         return replace(choices, classes=classes, class_mapping=mapping or None)
-    # An untouched table shows the old reading, which must not overrule a new list.
+    # Untouched, the mapping shows the old reading, which must not overrule a new list.
     return choices if classes == choices.classes else replace(choices, classes=classes, class_mapping=None)
+
+
+def _mapping_boxes(question: Question, key: str) -> dict[str, str | None]:
+    names = question.class_names
+    with st.grid(3, gap="xsmall"):
+        return {
+            written: st.selectbox(
+                f"{widgets.literal(written)} is",
+                names,
+                names.index(name) if name in names else None,
+                placeholder="Choose",
+                accept_new_options=True,
+                key=f"{key}-{place}",
+            )
+            for place, (written, name) in enumerate(question.mapping.items())
+        }
+
+
+def _mapping_table(question: Question, key: str) -> dict[str, str | None]:
+    names, title = question.class_names, "In the truth (double-click to change)"
+    edited = st.data_editor(
+        pd.DataFrame(question.mapping.items(), columns=["written", "name"], dtype="str"),
+        column_config={
+            "written": st.column_config.TextColumn("In the predictions", disabled=True),
+            "name": st.column_config.SelectboxColumn(title, options=names) if names else title,
+        },
+        hide_index=True,
+        height=262,
+        row_height=30,
+        placeholder="Choose",
+        key=key,
+    )
+    return {written: None if pd.isna(name) else name for written, name in edited.itertuples(index=False)}

@@ -23,14 +23,18 @@ def heading(run: Run, is_readable: bool) -> None:
         if is_changeable(run) and st.button("Add a model", icon=":material/add:"):
             upload.empty("addition")
             upload.add_model(run)
-        with st.popover("Share", icon=":material/link:"):
+        with st.popover("Link", icon=":material/link:"):
             _share(run, is_owner)
         if is_owner:
-            action = st.menu_button(
-                "Edit", ["Rename", "Remove a model", "Delete the run"], icon=":material/edit:"
-            )
-            if action:
-                {"Rename": _rename, "Remove a model": _remove_model, "Delete the run": _delete}[action](run)
+            dialogs = {
+                "Rename": _rename,
+                "Add images or other files": upload.add_sides,
+                "Remove a model": _remove_model,
+                "Delete the run": _delete,
+            }
+            if action := st.menu_button("Edit", list(dialogs), icon=":material/edit:"):
+                upload.empty("addition")
+                dialogs[action](run)
         if is_readable:
             st.button(
                 "See the overview",
@@ -115,9 +119,10 @@ def _remove_model(run: Run) -> None:
 
 @st.dialog("Delete this run?")
 def _delete(run: Run) -> None:
+    decisions = f" and {counted(len(run.decisions), 'label decision')}" if run.decisions else ""
     st.markdown(
-        f"**{widgets.literal(run.name)}**, its {counted(len(run.models), 'model')} and its "
-        f"{counted(len(run.decisions), 'label decision')} will be gone, and its link will stop working."
+        f"**{widgets.literal(run.name)}** will be gone, with its uploaded files{decisions}, and its link "
+        "will stop working for everybody."
     )
 
     def delete() -> None:

@@ -1,6 +1,7 @@
 """From what a visitor brought to a saved run. Nothing is saved until every model has been read."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -17,8 +18,10 @@ from unieval.readers.sources import suffix
 from unieval.store import Choices, Intake, Model, Run, Source
 from unieval.store.run import stem, unused_name
 
-# Formats with a file for each image or class, and what is kept beside them.
-_PIECES = {".txt", ".xml", ".yaml", ".yml"}
+Upload = tuple[str, bytes]  # a file's name and content
+
+_PIECES = {".txt", ".xml"}  # formats with a file for each image or class
+_CLASS_NAMES = re.compile(r"classes\.txt|.*\.(ya?ml|names)", re.IGNORECASE)
 _MOST_MODELS_AT_ONCE = 12
 
 
@@ -26,7 +29,7 @@ _MOST_MODELS_AT_ONCE = 12
 class Brought:
     """What is in one slot: uploaded files with their content, or paths on the server."""
 
-    uploads: Sequence[tuple[str, bytes]] = ()
+    uploads: Sequence[Upload] = ()
     paths: Sequence[str] = ()
     is_folder: bool = False
 
@@ -34,20 +37,21 @@ class Brought:
         return bool(self.uploads or self.paths)
 
     def by_model(self, together: bool) -> list["Brought"]:
-        """Each file is a model, except the pieces of formats that take many files."""
+        """Each file is a model, except the pieces of formats that take many. Class names go with each."""
         if self.paths:
             return [Brought(paths=[path]) for path in self.paths]
-        if self.is_folder:
-            folders: dict[str, list[tuple[str, bytes]]] = {}
-            for upload in self.uploads:
-                folders.setdefault(upload[0].partition("/")[0], []).append(upload)
-            groups = list(folders.values())
-        else:
-            pieces = [upload for upload in self.uploads if suffix(upload[0]) in _PIECES]
-            groups = [[upload] for upload in self.uploads if suffix(upload[0]) not in _PIECES] + [pieces]
-        if together or len(groups) > _MOST_MODELS_AT_ONCE:
-            groups = [list(self.uploads)]
-        return [Brought(group) for group in groups if group]
+        groups: dict[object, list[Upload]] = {}
+        names = []
+        for place, upload in enumerate(self.uploads):
+            if self.is_folder:
+                groups.setdefault(upload[0].partition("/")[0], []).append(upload)
+            elif _CLASS_NAMES.fullmatch(upload[0]):
+                names.append(upload)
+            else:
+                groups.setdefault("pieces" if suffix(upload[0]) in _PIECES else place, []).append(upload)
+        if together or not 0 < len(groups) <= _MOST_MODELS_AT_ONCE:
+            return [self] if self else []
+        return [Brought([*group, *names]) for group in groups.values()]
 
     def keep(self, intake: Intake, unnamed: str) -> Source:
         if self.paths:
@@ -59,7 +63,9 @@ class Brought:
                     f"Two different files are named {name}. Remove one; or, if they come from several "
                     "folders, switch to “Folder” or bring a ZIP."
                 )
-        tops = {name.partition("/")[0] for name in entries}
+        tops = {name.partition("/")[0] for name in entries if not _CLASS_NAMES.fullmatch(name)} or set(
+            entries
+        )
         return intake.keep(Files(tops.pop() if len(tops) == 1 else unnamed, entries))
 
 
@@ -92,8 +98,7 @@ def create(
     with Intake() as intake:
         progress("Saving the files", 0.0)
         source = truth.keep(intake, "truth")
-        kept = {role: brought.keep(intake, role) for role, brought in sides.items() if brought}
-        run = Run(id="", name="", kind="saved", truth=source, sides=kept)
+        run = Run(id="", name="", kind="saved", truth=source, sides=_kept_sides(sides, intake))
         run = run.renamed(
             name.strip() or unused_name(stem(source.name), [own.name for own in hosting.own_runs()])
         )
@@ -124,13 +129,41 @@ def add_models(
         return store.update(run.id, add)
 
 
-def reread(run: Run, model: str, choices: Choices, progress: Progress) -> Run:
-    """Read a model in another way. In somebody else's run, that makes the visitor a copy."""
+def add_sides(
+    run: Run, sides: Mapping[str, Brought], answers: Mapping[str, Choices], progress: Progress
+) -> Run:
+    """Add images or side files, or replace those that the run has."""
     hosting.require_writable()
-    changed = _checked(run.with_choices(model, choices), [model], {}, progress)
+    if not any(sides.values()):
+        raise InputError("Add the images, or another file, first.")
+    with Intake() as intake:
+        progress("Saving the files", 0.0)
+        kept = _kept_sides(sides, intake)
+        read = _checked(replace(run, sides=run.sides | kept), run.models, answers, progress)
+
+        def add(now: Run) -> Run:
+            for name, model in read.by_model.items():
+                now = now.with_choices(name, model.choices)
+            return replace(now, sides=now.sides | kept)
+
+        return _change_or_copy(run, add)
+
+
+def reread(run: Run, model: str, choices: Choices, progress: Progress) -> Run:
+    hosting.require_writable()
+    _checked(run.with_choices(model, choices), [model], {}, progress)
+    return _change_or_copy(run, lambda now: now.with_choices(model, choices))
+
+
+def _change_or_copy(run: Run, change: Callable[[Run], Run]) -> Run:
+    """A change to the numbers of somebody else's run makes the visitor a copy."""
     if hosting.owns(run):
-        return hosting.change_own(run, lambda now: now.with_choices(model, choices))
-    return hosting.save_as_own(changed.renamed(f"{run.name} (copy)"))
+        return hosting.change_own(run, change)
+    return hosting.save_as_own(change(run).renamed(f"{run.name} (copy)"))
+
+
+def _kept_sides(sides: Mapping[str, Brought], intake: Intake) -> dict[str, Source]:
+    return {role: brought.keep(intake, role) for role, brought in sides.items() if brought}
 
 
 def _with_models(run: Run, predictions: Sequence[Brought], intake: Intake) -> Run:

@@ -34,6 +34,12 @@ class Slot:
 
     def field(self, attempt: int, several: bool = False) -> Brought:
         """A new `attempt` empties the field."""
+        with st.container(key=f"slot-{self.key}", gap="xxsmall"):
+            brought = self._input(attempt, several)
+            st.caption(self.hint)
+        return brought
+
+    def _input(self, attempt: int, several: bool) -> Brought:
         way = st.session_state[f"{self.key}-from"]
         key = f"{self.key}-{way}-{attempt}"
         if way == _SERVER:
@@ -43,17 +49,15 @@ class Slot:
                 key=key,
                 max_selections=None if several else 1,
                 accept_new_options=True,
+                select_all=False,
                 placeholder="Choose, or type a path",
                 label_visibility="collapsed",
             )
-            brought = Brought(paths=paths)
-        else:
-            uploads = st.file_uploader(
-                self.title,
-                accept_multiple_files="directory" if way == _FOLDER else True,
-                key=key,
-                label_visibility="collapsed",
-            )
-            brought = Brought([(file.name, file.getvalue()) for file in uploads], is_folder=way == _FOLDER)
-        st.caption(self.hint)
-        return brought
+            return Brought(paths=paths)
+        uploads = st.file_uploader(
+            self.title,
+            accept_multiple_files="directory" if way == _FOLDER else True,
+            key=key,
+            label_visibility="collapsed",
+        )
+        return Brought([(file.name, file.getvalue()) for file in uploads], is_folder=way == _FOLDER)

@@ -37,7 +37,9 @@ def draw(run: Run) -> None:
         with facts:
             component.show(_facts(run, model, dataset), "reading", key="reading")
         with classes:
-            st.dataframe(_classes(dataset), hide_index=True, height=230, row_height=30, placeholder="–")
+            # A cut-off row shows that there are more.
+            height = min(230, 37 + 30 * len(dataset.classes))
+            st.dataframe(_classes(dataset), hide_index=True, height=height, row_height=30, placeholder="–")
         _notes(dataset)
     preview.draw(current.whole)
 

@@ -25,6 +25,7 @@ _TRUTH = Slot("truth", "Ground truth", "COCO, YOLO, VOC, a table… or one ZIP w
 _PREDICTIONS = Slot("predictions", "Predictions", "As your tool wrote them. Add several to compare models.")
 _IMAGES = Slot("images", "Images", "Optional: they let you see the errors. A ZIP is quickest.")
 _MORE = Slot("more", "Predictions", "The run's ground truth and images are used again.")
+_LATE_IMAGES = Slot("late", "Images", "What you add here replaces any file of its kind that the run has.")
 _SIDE_FILES = {
     "classes": ("Class names", "One name a line, or data.yaml, in the order of the class numbers."),
     "hierarchy": ("Class groups", "Nested JSON or YAML, or a table of paths. It folds the matrix."),
@@ -52,7 +53,7 @@ def new_run() -> None:
     with st.form("new-run", border=False, enter_to_submit=False):
         brought = {}
         for slot, column in zip(slots, st.columns(3, gap="small"), strict=True):
-            with column, st.container(key=f"slot-{slot.key}", gap="xxsmall"):
+            with column:
                 brought[slot] = slot.field(attempt.number, several=slot is _PREDICTIONS)
         with st.expander("Name, class names, metadata and more", type="compact"):
             name = st.text_input(
@@ -61,8 +62,7 @@ def new_run() -> None:
                 placeholder="By default, the name of the ground truth's file",
                 key=f"name-{attempt.number}",
             )
-            with st.grid(2):
-                sides = {role: _side_file(role, attempt.number) for role in _SIDE_FILES}
+            sides = _side_files(f"upload-{attempt.number}")
             models = brought[_PREDICTIONS].by_model(_together(f"together-{attempt.number}"))
         save = partial(saving.create, name, brought[_TRUTH], models, sides | {"images": brought[_IMAGES]})
         if run := _finish("upload", "Evaluate", save):
@@ -74,13 +74,22 @@ def add_model(run: Run) -> None:
     attempt = st.session_state.setdefault("addition", _Attempt())
     _MORE.heading()
     with st.form("add-model", border=False, enter_to_submit=False):
-        with st.container(key=f"slot-{_MORE.key}", gap="xxsmall"):
-            brought = _MORE.field(attempt.number, several=True)
+        brought = _MORE.field(attempt.number, several=True)
         models = brought.by_model(_together("more-together"))
         if run.kind != "saved":
             st.caption("This run comes from the command line, so you get a private copy with the new model.")
         if grown := _finish("addition", "Add", partial(saving.add_models, run, models)):
             _open(grown, grown.models[-1])
+
+
+@st.dialog("Add images or other files", width="medium")
+def add_sides(run: Run) -> None:
+    attempt = st.session_state.setdefault("addition", _Attempt())
+    _LATE_IMAGES.heading()
+    with st.form("add-sides", border=False, enter_to_submit=False):
+        sides = {"images": _LATE_IMAGES.field(attempt.number)} | _side_files(f"addition-{attempt.number}")
+        if grown := _finish("addition", "Add", partial(saving.add_sides, run, sides)):
+            _open(grown, state.view().model)
 
 
 def empty(form: str) -> None:
@@ -95,10 +104,13 @@ def templates() -> None:
             st.download_button(widgets.literal(name), content, name, on_click="ignore", type="tertiary")
 
 
-def _side_file(role: str, attempt: int) -> Brought:
-    title, help = _SIDE_FILES[role]
-    file = st.file_uploader(title, help=help, key=f"{role}-{attempt}")
-    return Brought([(file.name, file.getvalue())] if file else [])
+def _side_files(key: str) -> dict[str, Brought]:
+    with st.grid(2):
+        files = {
+            role: st.file_uploader(title, help=help, key=f"{role}-{key}")
+            for role, (title, help) in _SIDE_FILES.items()
+        }
+    return {role: Brought([(file.name, file.getvalue())]) for role, file in files.items() if file}
 
 
 def _together(key: str) -> bool:
