@@ -12,7 +12,6 @@ from unieval.dashboard import caches, component, state, widgets
 from unieval.evaluation import Evaluation
 from unieval.imaging import semantic
 from unieval.imaging.grid import Grid, Order, Plan, Region, lay_out, orders, zoom
-from unieval.imaging.layout import warm_up
 from unieval.model.errors import InputError
 from unieval.views import grid_controls as controls
 from unieval.views.grid import Look, mosaic
@@ -69,7 +68,6 @@ def _draw(
     evaluation: Evaluation, key: str, plan: Plan, rival: Evaluation | None, names: Names, wide: bool
 ) -> None:
     options = state.options(GridOptions)
-    warm_up()
     offered = [order for order in orders(evaluation.dataset) if order != "meaning" or semantic.is_installed()]
     plan = _ordered(plan, options.order if options.order in offered else "similarity")
     place = _place(evaluation, key, plan)
