@@ -61,7 +61,7 @@ class Visitor:
 
     def open(self, title: str) -> None:
         self.expect(".heading h1", until_rest=True)
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+        self.page.get_by_test_id("stTopNavLink").get_by_text(title, exact=True).first.click()
 
     def _turn(self, action: str) -> int:
         self._counts[action] += 1
