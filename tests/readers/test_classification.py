@@ -66,6 +66,16 @@ def test_names_stay_text():
         )
 
 
+def test_names_that_look_the_same_are_one_class():
+    dataset = read(["café", "cafe\u0301", " café", "Cat", "cat"], ["café"] * 5)
+    assert sorted(dataset.classes.names) == ["Cat", "café", "cat"] and "kept apart" in notes(dataset)
+
+
+def test_a_class_may_be_named_like_a_header():
+    scores = pd.DataFrame({"cat": [0.1, 0.6], "dog": [0.2, 0.3], "target": [0.7, 0.1]})
+    assert predicted(read(["target", "cat"], scores)) == {"0": ("target", 0.7), "1": ("cat", 0.6)}
+
+
 def test_one_table_with_both_sides_and_metadata():
     table = pd.DataFrame(
         {"label": ["cat", "dog"], "cat": [0.9, 0.7], "dog": [0.1, 0.3], "lux": [3, 50], "site": ["a", "b"]}
@@ -134,6 +144,9 @@ def test_a_picture_is_never_taken_from_another_class():
         ("image,label\na,cat\nb,dog", "image,cat,dog\na,0.5,0.5\nb,high,0.1", 'row 3: "cat" is "high"'),
         ("image,label\na,cat\nb,dog", "image,cat,dog\na,0.5,0.5\nb,0.9", "row 3.*missing"),
         ("label\ncat\ndog", "label\ncat", "same number"),
+        ('image,label\na,"cat\nb,dog', "label\ncat", "row 2: a quote never closes"),
+        ('image,label\n"a,cat\nb,dog', "label\ncat", "row 2: a quote never closes"),
+        ("image,label\n" + "a,cat\n" * 60 + "b,dog,x", "label\ncat", "row 62: there are more cells"),
         ("image,label\na,café".encode("cp1252"), "image,label\na,cat", "line 2.*UTF-8"),
         (npy(np.array([{}], object)), "label\ncat", "pickled"),
     ],

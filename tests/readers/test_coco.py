@@ -265,6 +265,19 @@ def test_no_scores_and_cut_scores():
     )
 
 
+@pytest.mark.parametrize("truth", [coco(SCENE), coco(SCENE, masks=True), ["cat", "dog"]])
+def test_no_predictions_at_all(truth, tmp_path):
+    for nothing in ([], tmp_path, file("model.json", "[]"), file("model.csv", "image,label\n")):
+        dataset = read(truth, nothing)
+        assert len(dataset.predictions) == 0 and "everything is missed" in notes(dataset)
+
+
+def test_predictions_made_on_resized_images_are_pointed_out():
+    predictions = coco(SCENE, "predictions")
+    predictions["images"][0]["width"] = 640
+    assert "1 image another size" in notes(read(coco(SCENE), predictions))
+
+
 def test_predictions_on_few_images():
     few = results(SCENE)[6:12]
     assert "no predictions for 10 of 12" in notes(read(coco(SCENE), few))

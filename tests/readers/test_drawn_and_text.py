@@ -172,6 +172,12 @@ def test_unknown_headers_ask_and_can_be_chosen():
     assert rows(dataset, "predictions") == expected(SCENE, "predictions")
 
 
+def test_a_comma_that_may_mark_thousands_stops():
+    table = 'image,label,xmin,ymin,xmax,ymax\na,cat,1,1,640,9\na,cat,1,1,"1,066",9'
+    with pytest.raises(InputError, match='row 3: "xmax" is "1,066"'):
+        read(file("truth.csv", table), [])
+
+
 def test_a_box_in_one_cell():
     table = writers.frame(SCENE, "objects", ("bbox",), lambda *box: [list(box)])
     for truth in (table, bunch(writers.saved(table, "csv")), bunch(writers.saved(table, "parquet"))):

@@ -68,6 +68,11 @@ def test_metadata_by_name_or_id():
         assert len(dataset.images.metadata) == 12 and "no row for 10 images" in notes(dataset)
 
 
+def test_a_stray_word_among_numbers_is_pointed_out():
+    table = file("meta.csv", "image,lux\nimg000,1\nimg001,#DIV/0!\nimg002,3")
+    assert '"lux" was read as text, because "#DIV/0!"' in notes(read(writers.coco(SCENE), [], metadata=table))
+
+
 def test_embeddings_by_image_or_object():
     assert (
         read(writers.coco(SCENE), [], embeddings=file("e.npy", npy(np.ones((12, 4))))).embeddings.per

@@ -4,6 +4,8 @@ Names win where there are any. Numbers are read literally unless a usual other n
 objects far better; two classes that merely trade places are a model's confusion, and are never repaired.
 """
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -61,6 +63,9 @@ def truth_classes(truth: Side, listed: Mapping[Key, str] | None) -> Classes:
         )
         keys = truth.class_ids or range(len(names))
         names = [f"{name} ({key})" if uses[name] > 1 else name for name, key in zip(names, keys, strict=True)]
+    spellings = Counter(map(_spelling, names))
+    if alike := [name for name in names if spellings[_spelling(name)] > 1]:
+        truth.note(f"classes that differ only in spelling were kept apart: {examples(alike, 6)}.")
     ids_are_coco = truth.document is not None and truth.class_ids is not None
     return Classes(
         tuple(names),
@@ -121,7 +126,7 @@ def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_use
 
 
 def _spelling(name: str) -> str:
-    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    return re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _numberings(

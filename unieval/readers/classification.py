@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,11 +47,12 @@ def _image_header(table: Table) -> str | None:
     return next(by_content, None)
 
 
-def _score_columns(table: Table) -> dict[str, str]:
+def _score_columns(table: Table, true_classes: Sequence[str] = ()) -> dict[str, str]:
     """The headers that could be a score for one class, and that class as written."""
     if plain(table.header("class") or "") in ("label0", "index0"):
         return {}  # timm's top k, where "prob_1" is the runner-up's and not class 1's
-    roles = {_image_header(table), *map(table.header, ("label", "prediction", "class", "score"))}
+    roles = set(map(table.header, ("label", "prediction", "class", "score"))) - set(true_classes)
+    roles.add(_image_header(table))
     headers = [name for name in table.named_headers if name not in roles and plain(name) != "index"]
     prefixed = {name: name[prefix.end() :] for name in headers if (prefix := _SCORE_PREFIX.match(name))}
     return prefixed if len(prefixed) > 1 else {name: name for name in headers}
@@ -91,7 +92,7 @@ def _use_stated_classes(side: Side, stated: Any) -> None:
 
 
 def _class_scores(table: Table, class_header: str | None, true_classes: list[str]) -> dict[str, str]:
-    columns = _score_columns(table)
+    columns = _score_columns(table, true_classes)
     is_numeric = {name: table.maybe_numbers(name) is not None for name in columns}
     known = {plain(name) for name in true_classes}
     named = [name for name, written in columns.items() if plain(written) in known]

@@ -141,7 +141,7 @@ def _list_classes(side: Side, categories: list[Category]) -> None:
     )
     side.class_ids, side.class_names = ids, None
     if any(category.name is not None for category in categories):
-        side.class_names = [str(c.id if c.name is None else c.name) for c in categories]
+        side.class_names = [str(c.id if c.name in (None, "") else c.name) for c in categories]
     side.groups = supercategories([category.supercategory for category in categories])
 
 

@@ -25,6 +25,8 @@ _ACCEPTED = "Bring COCO JSON, YOLO or VOC files, a LabelMe or CVAT export, a tab
 
 
 def read_side(source: Any, role: Role, columns: Mapping[str, str], true_classes: Sequence[str] = ()) -> Side:
+    if isinstance(source, Files) and not source.entries and role == "predictions":
+        return coco.read_in_memory([], source.name, role)  # a model that finds nothing writes no label file
     if isinstance(source, Files):
         return _from_files(Contents(source, columns), role, list(true_classes))
     title = "The ground truth" if role == "truth" else "The predictions"
@@ -128,7 +130,7 @@ def _nothing_to_read(contents: Contents) -> InputError:
                 )
     if not any(map(files.size, files.entries)):
         return InputError(
-            f"{files.name} is empty. If the model found nothing, give a JSON file that holds []."
+            f"{files.name} is empty. Export it again; a model that found nothing is [] in JSON."
         )
     if len(files.entries) == 1:
         return InputError(f"{files.title(next(iter(files.entries)))} is in no known format. {_ACCEPTED}")

@@ -152,6 +152,18 @@ def image_sizes(truth: Side, side: Side, rows: np.ndarray, pictures: PictureFile
     return sizes
 
 
+def note_other_sizes(side: Side, rows: np.ndarray, sizes: np.ndarray) -> None:
+    if side.sizes is None or len(side.sizes) != len(rows):
+        return
+    differs = (rows >= 0) & ((side.sizes > 0) & (np.abs(side.sizes - sizes[rows]) > 1)).any(axis=1)
+    if differs.any():
+        side.note(
+            f"it gives {counted(int(differs.sum()), 'image')} another size than the truth "
+            "does. Boxes were not "
+            "rescaled: if the model saw resized images, export its boxes at the original size."
+        )
+
+
 def evaluated_images(truth: Side, is_predicted: np.ndarray, only_predicted: bool) -> np.ndarray:
     """Whether each image is evaluated: all, less any whole split that the model was not run on."""
     if only_predicted and is_predicted.any():

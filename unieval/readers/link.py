@@ -38,6 +38,8 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
             f'The task cannot be "{task}": {truth.source} and {side.source} allow {" or ".join(tasks)}.'
         )
     _refuse_swapped(truth, side)
+    truth.tidy_class_names()
+    side.tidy_class_names()
     if task != "classification":
         settle_units(truth)
         if options.box_format:
@@ -51,6 +53,7 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
     pictures = PictureFiles(options.pictures, files) if options.pictures and any(files) else None
     rows, rule = _choose_images(truth, side, pictures)
     sizes = image_link.image_sizes(truth, side, rows, pictures)
+    image_link.note_other_sizes(side, rows, sizes)
     side, is_predicted = image_link.link_images(truth, side, rows, rule, pictures is not None)
     added = len(is_predicted) - len(sizes)
     sizes, files = np.vstack([sizes, np.full((added, 2), np.nan)]), files + [None] * added

@@ -5,6 +5,24 @@ from typing import Any
 
 import pandas as pd
 
+from unieval.model.dataset import Note
+from unieval.readers.side import examples
+
+
+def almost_numeric(table: pd.DataFrame) -> list[Note]:
+    """A note for each column that is text although most of it looks like numbers."""
+    notes = []
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        cells = table[name].dropna().head(10_000).astype(str)
+        odd = cells[~cells.str.fullmatch(r"-?\d+([.,]\d+)?")]
+        if len(odd) and cells.str.fullmatch(r"-?[\d.,\s\xa0]+").mean() > 0.5:
+            notes.append(
+                Note(
+                    f'The metadata "{name}" was read as text, because {examples(odd[:1])} is no plain number.'
+                )
+            )
+    return notes
+
 
 def scalar_columns(columns: Mapping[str, list[Any]]) -> pd.DataFrame:
     """The columns that hold single values. Mixed ones become text, and empty ones are left out."""

@@ -14,6 +14,7 @@ from unieval.readers import formats, side_files
 from unieval.readers.boxes import BOX_FORMATS
 from unieval.readers.bundle import Bundle, unbundle
 from unieval.readers.link import Options, link
+from unieval.readers.metadata import almost_numeric
 from unieval.readers.side import Key, Side, as_key, examples
 from unieval.readers.sources import Files, as_files, is_stored, suffix
 from unieval.readers.tables import COLUMN_ROLES
@@ -138,6 +139,7 @@ def _with_side_files(dataset: Dataset, hierarchy: Any, metadata: Any, columns: M
         table, said = side_files.read_metadata(metadata, images, columns)
         own = images.metadata.drop(columns=table.columns, errors="ignore")
         images, notes = replace(images, metadata=pd.concat([own, table], axis=1)), notes + said
+    notes += almost_numeric(images.metadata) + almost_numeric(dataset.objects.metadata)
     return replace(
         dataset, classes=classes, images=images, reading=replace(dataset.reading, notes=tuple(notes))
     )

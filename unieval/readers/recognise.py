@@ -112,7 +112,7 @@ def kind_of(files: Files, name: str, is_alone: bool) -> Kind:
     text = opening(files, name)
     if ending in (".yaml", ".yml"):
         return "names" if re.search(r"^names\s*:", files.text(name), re.MULTILINE) else "nested"
-    if "\0" in text[:1000]:
+    if "\0" in text[:1000] and ending not in (".csv", ".tsv"):
         return "unknown"
     if ending not in (".csv", ".tsv") and re.match(r"<[?!a]", text):
         return "cvat" if "<annotations" in text else "voc" if "<annotation" in text else "unknown"

@@ -1,5 +1,6 @@
 """One side, truth or predictions, as its files wrote it. Every format makes one of these."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -71,6 +72,16 @@ class Side:
     @property
     def written_classes(self) -> list[str]:
         return [str(key) for key in self.class_names or self.class_ids or ()]
+
+    def tidy_class_names(self) -> None:
+        """Names that look the same are the same, whatever their outer spaces or accents' encoding."""
+        if self.class_names is None:
+            return
+        names = [unicodedata.normalize("NFC", name).strip() for name in self.class_names]
+        if self.class_ids is None and self.class_scores is None:
+            distinct = list(dict.fromkeys(names))
+            self.label, names = places(names, distinct)[self.label], distinct
+        self.class_names = names
 
     def note(self, text: str, changes_numbers: bool = False) -> None:
         self.notes.append(Note(f"{self.source}: {text}", changes_numbers))

@@ -1,5 +1,6 @@
 """What lies beside the annotations: class names, a hierarchy, metadata and embeddings."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -67,7 +68,7 @@ def read_class_names(source: Any) -> dict[Key, str]:
     limits.check(len(source), limits.CLASSES, title, "classes")
     if all(isinstance(as_key(value), int) and isinstance(as_key(key), str) for key, value in source.items()):
         source = {value: key for key, value in source.items()}
-    return {as_key(key): str(value) for key, value in source.items()}
+    return {as_key(key): unicodedata.normalize("NFC", str(value)) for key, value in source.items()}
 
 
 def read_project(files: Files, name: str) -> tuple[dict[Key, str], list[tuple[str, ...]] | None]:

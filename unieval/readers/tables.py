@@ -1,13 +1,17 @@
 """A table's columns as names or numbers, and the usual headers of each role."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from unieval.model.errors import AmbiguousInput, InputError
 from unieval.readers import limits
@@ -62,7 +66,7 @@ KNOWN_HEADERS = set(" ".join(_HEADERS.values()).split())
 
 
 def plain(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header)).casefold()
 
 
 @dataclass(eq=False)
@@ -179,8 +183,10 @@ class Table:
             numbers = (
                 None if text.str.match(r"0\d", na=False).any() else _numbers(text.mask(text.isin(_NO_VALUE)))
             )
-            is_numeric = numbers is not None and not np.isnan(numbers).all()
-            columns[header] = numbers if is_numeric else text
+            if numbers is not None and np.isfinite(numbers).any():
+                columns[header] = np.where(np.isfinite(numbers), numbers, np.nan)
+            else:
+                columns[header] = text
         return pd.DataFrame(columns)
 
 
@@ -190,25 +196,27 @@ _NO_VALUE = ("NA", "N/A", "n/a", "null", "NULL", "None", "-", "#N/A")
 def _numbers(column: pd.Series) -> np.ndarray | None:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
-    text = column.astype("string[pyarrow]").replace("", None)
-    for attempt in (_to_floats, _respelled_to_floats):
-        try:
-            return attempt(text)
-        except ValueError:
-            continue
+    text = pa.array(column.astype("string[pyarrow]"))
+    with suppress(pa.ArrowInvalid):
+        return _floats(text)
+    # Empty cells, percent signs and decimal commas. "1,234" beside "5.5" is no number.
+    if not pc.any(pc.match_substring(text, ".")).as_py() and not _may_be_thousands(text):
+        text = pc.replace_substring(text, ",", ".")
+    is_percent = pc.ends_with(text, "%").fill_null(False).to_numpy(zero_copy_only=False)
+    text = pc.replace_substring(pc.utf8_rtrim(text, "% "), "−", "-")
+    with suppress(pa.ArrowInvalid):
+        return _floats(pc.if_else(pc.equal(text, ""), None, text)) / np.where(is_percent, 100, 1)
     return None
 
 
-def _to_floats(text: pd.Series) -> np.ndarray:
-    return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+def _may_be_thousands(text: pa.Array) -> bool:
+    """Whether a column such as 640, "1,066" reads as well with its commas marking thousands."""
+    fits = pc.all(pc.match_substring_regex(text, r"^(-?\d{1,3}|-?[1-9]\d{0,2},\d{3})?$")).as_py()
+    return fits and pc.any(pc.match_substring_regex(text, r"^-?\d+$")).as_py()
 
 
-def _respelled_to_floats(text: pd.Series) -> np.ndarray:
-    """Decimal commas and percent signs. A column has one decimal mark, so "1,234" beside "5.5" fails."""
-    if not text.str.contains(".", regex=False).any():
-        text = text.str.replace(",", ".", regex=False)
-    is_percent = text.str.endswith("%").to_numpy(bool, na_value=False)
-    return _to_floats(text.str.rstrip("% ").str.replace("−", "-")) / np.where(is_percent, 100, 1)
+def _floats(text: pa.Array) -> np.ndarray:
+    return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def from_frame(frame: pd.DataFrame, source: str, format: str = "DataFrame") -> Table:
