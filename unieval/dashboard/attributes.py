@@ -13,7 +13,7 @@ from unieval.evaluation import Evaluation
 from unieval.evaluation.attributes import (
     ClusterVariable,
     ConceptVariable,
-    concept_variables,
+    SlowVariable,
     subset_attributes,
     unfinished_jobs,
 )
@@ -38,10 +38,23 @@ class AttributeOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def with_visitor_variables(evaluation: Evaluation) -> Evaluation:
     concepts = state.options(AttributeOptions).concepts
-    if not concepts or evaluation.dataset.pictures is None or not semantic.is_installed():
-        return evaluation
-    made = concept_variables(evaluation.dataset, evaluation.variables, concepts)
-    return evaluation.with_variables(made, ("concepts", concepts))
+    if concepts and evaluation.dataset.pictures is not None and semantic.is_installed():
+        evaluation = evaluation.with_concepts(*concepts)
+    view = state.view()
+    for condition in (*view.filters, *view.subset, *view.selection):
+        variable = evaluation.variables.get(condition.variable)
+        if isinstance(variable, SlowVariable) and not variable.job().ready:
+            _wait_for(variable.job())
+    return evaluation
+
+
+def _wait_for(job: Job[Any]) -> None:
+    """Nothing can be drawn under a condition until its variable has values."""
+    job.start()
+    with widgets.progress_bar() as progress:
+        while not job.ready and job.failure is None:
+            progress(*job.state)
+            job.wait(_BRIEF_WAIT)
 
 
 def ready_attributes(evaluation: Evaluation) -> tuple[str, ...]:
@@ -74,7 +87,7 @@ def _progress_line(jobs: list[Job[Any]]) -> None:
     if any(job.ready or job.failure for job in jobs):
         st.rerun()
     step, done = jobs[0].state
-    st.progress(done, f":small[:gray[{step}. What is found there will be added here.]]")
+    st.progress(done, f":small[:gray[{step}… More subsets may appear when this is done.]]")
 
 
 def controls(session: "Session") -> None:
@@ -85,6 +98,11 @@ def controls(session: "Session") -> None:
     widgets.section("Concepts", help="An image-text model ranks every image by how well it fits your words.")
     _concept_input()
     _examples(session, ConceptVariable)
+    concepts = (each.job() for each in session.whole.variables.values() if isinstance(each, ConceptVariable))
+    for failure in dict.fromkeys(job.failure for job in concepts if not job.ready):
+        st.caption(
+            widgets.literal(failure or "Looking through the pictures. The first time can take minutes.")
+        )
     widgets.section(
         "Visual clusters", help="Groups of images with like colours, edges and layout, or embeddings."
     )
@@ -127,22 +145,23 @@ def _examples(session: "Session", kind: type[ConceptVariable] | type[ClusterVari
     ready = (
         name for name, each in session.whole.variables.items() if isinstance(each, kind) and each.job().ready
     )
-    markup = _cards(session.whole, tuple(ready))
+    markup = _cards(session.whole, tuple(ready), session.view.subset)
     if markup:
         component.show(markup, "examples", key=f"examples-{kind.__name__}", on_event=_choose)
     return bool(markup)
 
 
 @analysis("Choosing examples")
-def _cards(whole: Evaluation, names: tuple[str, ...]) -> str:
+def _cards(whole: Evaluation, names: tuple[str, ...], chosen: Conditions) -> str:
     groups = []
     for variable in (whole.variables[name] for name in names):
         if isinstance(variable, ClusterVariable):
             groups += examples.of_clusters(variable.name, variable.clusters())
         else:
             groups += examples.of_concept(variable)
-    return examples.cards(whole.distribution, groups)
+    return examples.cards(whole.distribution, groups, chosen)
 
 
 def _choose(conditions: Any) -> None:
-    state.update(subset=msgspec.convert(conditions, Conditions), selection=())
+    subset = msgspec.convert(conditions, Conditions)
+    state.update(subset=() if subset == state.view().subset else subset, selection=())

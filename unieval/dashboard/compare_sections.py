@@ -60,11 +60,14 @@ def headline(compared: Comparison) -> None:
     """The verdict, and the four changes, each of which opens its pictures."""
     options = state.options(CompareOptions)
     verdict, _, _ = _results(compared.a, compared.b, compared.names)
-    shows_pictures = options.section == "pictures"
-    counts = compared.changes(_within(compared) if shows_pictures else ())
-    tiles = views.change_tiles(counts, compared.a.task, options.change if shows_pictures else None)
+    within = _within(compared)
+    shows_objects = options.section == "pictures" and not _holds_no_objects(compared, within)
+    within = within if shows_objects else ()
+    tiles = views.change_tiles(
+        compared.changes(within), compared.a.task, options.change if shows_objects else None
+    )
     markup = f'<div class="comparison">{views.banner(verdict)}{tiles}</div>'
-    component.show(markup, *_STYLES, key="verdict", on_event=_show_change)
+    component.show(markup, *_STYLES, key="verdict", on_event=partial(_show_change, within))
 
 
 def choose_section() -> Section:
@@ -82,8 +85,13 @@ def choose_section() -> Section:
     return state.options(CompareOptions).section
 
 
-def _show_change(change: str) -> None:
-    state.set_options(CompareOptions, section="pictures", change=change)
+def _holds_no_objects(compared: Comparison, within: Conditions) -> bool:
+    """As the matrix's row of extra predictions does."""
+    return bool(within) and not any(compared.changes(within).values())
+
+
+def _show_change(within: Conditions, change: str) -> None:
+    state.set_options(CompareOptions, section="pictures", change=change, within=within)
 
 
 def _show_within(compared: Comparison, conditions: Any) -> None:
@@ -150,13 +158,11 @@ def pictures(compared: Comparison) -> None:
     if within:
         words = widgets.literal(wording.describe_all(within, compared.b.variables))
         clear = partial(state.set_options, CompareOptions, within=())
-        st.button(
-            f"Only {words}", icon=":material/close:", on_click=clear, key="within", help="Show all again"
-        )
+        st.button(words, icon=":material/close:", on_click=clear, key="within", help="Show all again")
     # The grid keeps its zoom by this key, and must start afresh on other objects.
     key = f"changes-{zlib.crc32(msgspec.json.encode([compared.names, compared.a.confidence, within]))}"
     names = compared.names[1], compared.names[0]
-    if within and not any(compared.changes(within).values()):
+    if _holds_no_objects(compared, within):
         for column, name, each in zip(st.columns(2), compared.names, (compared.a, compared.b), strict=True):
             with column:
                 st.caption(f"Extra predictions of {widgets.literal(name)}")

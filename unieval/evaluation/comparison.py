@@ -14,12 +14,17 @@ from unieval.analysis.comparison.differences import Differences, differences
 from unieval.analysis.comparison.truth import adapted, check_comparable, united
 from unieval.analysis.comparison.verdict import Names, Verdict, class_metric, verdict
 from unieval.analysis.context import free_name
+from unieval.analysis.subsets.regressions import regressions
+from unieval.analysis.subsets.settings import SubsetSettings
 from unieval.analysis.variables import Variable
 from unieval.evaluation.attributes import subset_attributes
 from unieval.evaluation.core import Evaluation
+from unieval.evaluation.matrix import difference_html
 from unieval.model.conditions import Condition, Conditions, from_keywords, one_of
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
+from unieval.views import comparison as views
+from unieval.views.markup import standalone
 
 _COLUMNS = ["a", "b", "difference", "low", "high"]
 
@@ -115,9 +120,6 @@ class Comparison:
 
     def subsets(self, *, attributes: Sequence[str] | None = None, **settings: Any) -> pd.DataFrame:
         """Rules by how many more objects b breaks than it fixes. `settings` are as for weak subsets."""
-        from unieval.analysis.subsets.regressions import regressions
-        from unieval.analysis.subsets.settings import SubsetSettings
-
         chosen = SubsetSettings(**settings)
         if attributes is None:
             attributes = subset_attributes(self.a.variables, progress=self.progress)
@@ -125,17 +127,18 @@ class Comparison:
         return regressions(self.a.distribution, self.b.distribution, named, chosen)
 
     def to_html(self) -> str:
-        """The verdict, changes, metrics and classes, for a page with the "table" and "comparison" styles."""
-        from unieval.views import comparison as views
+        """Everything, for a page with the "table", "matrix" and "comparison" styles."""
+        rules = views.regression_table(self.subsets(), self.names, self.a.task, sends=False)
+        matrix = difference_html(self.a.distribution, self.b.distribution)
+        return self._summary() + views.details(rules, matrix, self.names)
 
+    def _summary(self) -> str:
         return views.summary(
             self.verdict(), self.changes(), self.metrics(), self.classes(), self.names, self.a.task
         )
 
     def _repr_html_(self) -> str:
-        from unieval.views.markup import standalone
-
-        return standalone(self.to_html(), "table", "comparison")
+        return standalone(self._summary(), "table", "comparison")
 
 
 def under(evaluation: Evaluation, conditions: Conditions) -> Evaluation:

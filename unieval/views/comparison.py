@@ -18,6 +18,7 @@ from unieval.views.table import Header, Row, bar, table, text
 
 MOST_ROWS = 100
 _FEW_RULES = 10
+_LONGEST_HEADER = 12
 _COLOURS = {"better": GREEN, "worse": VERMILION, "unclear": GREY}
 _SIGNS = {"better": "▲", "worse": "▼", "unclear": "≈"}
 _MEANINGS = {"better": "Clearly better", "worse": "Clearly worse", "unclear": "No clear difference"}
@@ -61,7 +62,12 @@ def change_tiles(counts: Mapping[str, int], task: Task, chosen: str | None = Non
 
 
 def _name_headers(names: Names) -> list[Header]:
-    return [Header(name, name) for name in names]
+    return [Header(title, name) for title, name in zip(_titles(names), names, strict=True)]
+
+
+def _titles(names: Names) -> Names:
+    """Long names often begin alike, so cutting them short would not tell them apart."""
+    return names if max(map(len, names)) <= _LONGEST_HEADER else ("Baseline", "New")
 
 
 def _change_cells(metric: str, row: Mapping[Any, Any], way: Direction, reach: float) -> list[str]:
@@ -69,13 +75,17 @@ def _change_cells(metric: str, row: Mapping[Any, Any], way: Direction, reach: fl
     cells = [metric_value(metric, row["a"]), metric_value(metric, row["b"])]
     if np.isnan(row["difference"]):
         return [*cells, wording.NOT_APPLICABLE, ""]
-    ends = np.nan_to_num([row["low"], row["difference"], row["high"]], nan=row["difference"])
-    low, middle, high = np.clip(0.5 + ends / (2 * reach), 0, 1)
-    words = f"{_MEANINGS[way]}. 95% interval: {interval(metric, row['low'], row['high'])}"
     tone, sign = f"--tone:{_COLOURS[way]}", "" if way == "unclear" else _SIGNS[way]
+    change = signed(metric, row["difference"])
+    cells.append(f'<span class="change {way}" style="{tone}">{change}<i>{sign}</i></span>')
+    if np.isnan(row["low"]):
+        return [*cells, '<small class="muted">too few images</small>']
+    low, middle, high = np.clip(
+        0.5 + np.array([row["low"], row["difference"], row["high"]]) / (2 * reach), 0, 1
+    )
+    words = f"{_MEANINGS[way]}. 95% interval: {interval(metric, row['low'], row['high'])}"
     return [
         *cells,
-        f'<span class="change {way}" style="{tone}">{signed(metric, row["difference"])}<i>{sign}</i></span>',
         f'<span class="interval" role="img" aria-label="{words}" {tip(words)} '
         f'style="{tone};--low:{low:.1%};--middle:{middle:.1%};--high:{high:.1%}"><i></i><b></b></span>',
     ]
@@ -110,6 +120,7 @@ def metric_table(metrics: pd.DataFrame, names: Names) -> str:
 def worst_first(classes: pd.DataFrame) -> pd.DataFrame:
     """The classes that can be compared: clear losses, clear gains, then the rest from the lowest."""
     rising = classes.dropna(subset="difference").sort_values("difference", kind="stable")
+    rising = rising.sort_values("low", key=pd.Series.isna, kind="stable")  # those with too few images last
     clear, gains = rising["clear"], rising["difference"] > 0
     return pd.concat([rising[clear & ~gains], rising[clear & gains][::-1], rising[~clear]])
 
@@ -150,7 +161,10 @@ def regression_table(rules: pd.DataFrame, names: Names, task: Task, sends: bool 
     headers = [
         Header("Subset"),
         Header(f"{noun.capitalize()}s"),
-        *(Header(name, f"The share of these {noun}s that {name} gets right.") for name in names),
+        *(
+            Header(title, f"The share of these {noun}s that {name} gets right.")
+            for title, name in zip(_titles(names), names, strict=True)
+        ),
         Header("Lost", "Broken minus fixed."),
         Header(
             "Evidence", "Among many subsets some lose by chance. A clear loss is larger than chance allows."
@@ -219,4 +233,14 @@ def summary(
         f'<div class="comparison">{banner(verdict)}{change_tiles(changes, task, sends=False)}'
         f'<div class="comparison-tables"><div><h4>Metrics</h4>{metric_table(metrics, names)}</div>'
         f"<div><h4>{by_class}</h4>{class_table(classes, names, sends=False)}</div></div></div>"
+    )
+
+
+def details(regressions: str, matrix: str, names: Names) -> str:
+    """What follows the summary in a report."""
+    baseline, new = map(escape, names)
+    return (
+        f'<div class="comparison"><h4>Where it is worse</h4>{regressions}'
+        f'<div class="comparison-matrix"><h4>The matrix of {new} minus that of {baseline}</h4>'
+        f"{matrix}</div></div>"
     )

@@ -12,7 +12,7 @@ from unieval.analysis.rates import class_tally, defined
 from unieval.analysis.variables import Variable
 from unieval.imaging.clusters import EXAMPLES, Clusters
 from unieval.imaging.pictures import open_picture
-from unieval.model.conditions import Condition, one_of
+from unieval.model.conditions import Condition, Conditions, one_of
 from unieval.model.dataset import Dataset
 from unieval.views.markup import escape, event, tip
 from unieval.views.outlines import data_uri
@@ -40,13 +40,13 @@ def of_concept(variable: Variable) -> list[Group]:
     return [Group(f"{variable.title}, top tenth", Condition(variable.name, low=_BEST_FITS), best_first)]
 
 
-def cards(distribution: Distribution, groups: Sequence[Group]) -> str:
+def cards(distribution: Distribution, groups: Sequence[Group], chosen: Conditions) -> str:
     """A card for each group, which sends its conditions. Empty with no groups."""
-    drawn = "".join(_card(distribution, group) for group in groups)
+    drawn = "".join(_card(distribution, group, chosen == (group.condition,)) for group in groups)
     return drawn and f'<div class="example-cards">{drawn}</div>'
 
 
-def _card(distribution: Distribution, group: Group) -> str:
+def _card(distribution: Distribution, group: Group, is_chosen: bool) -> str:
     inside, dataset = distribution.where([group.condition]), distribution.dataset
     total = class_tally(inside).total()
     rate, score = ("Accuracy", total.recall) if dataset.task == "classification" else ("F1", total.f1)
@@ -55,7 +55,8 @@ def _card(distribution: Distribution, group: Group) -> str:
     )
     pictures = "".join(_picture(dataset, image) for image in group.examples.tolist())
     return (
-        f'<div class="example-card" {event([group.condition])} {tip("Look at these images only")}>'
+        f'<div class="example-card" {event([group.condition])} aria-pressed="{str(is_chosen).lower()}" '
+        f"{tip('Show all images again' if is_chosen else 'Look at these images only')}>"
         f'<div class="example-title"><b>{escape(group.title)}</b><span class="muted">{facts}</span></div>'
         f'<div class="example-pictures">{pictures}</div></div>'
     )

@@ -22,6 +22,7 @@ ALPHA = 0.05
 FEWEST_RESAMPLES, MOST_RESAMPLES = 40, 100
 _WORK = 20_000_000  # predictions that all resamples together may recount, between those bounds
 _CLASS_WORK = 400  # a class's precision curves take as long as this many predictions
+_WORTH_THREADS = 100_000  # with less work, threads mostly wait for each other
 _COUNTED = ("accuracy", "kappa", "mcc", *RATES)  # how the names of metrics at the threshold end
 
 
@@ -42,7 +43,7 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
     work = max(len(each.dataset.predictions) for each in (a, b)) + _CLASS_WORK * len(classes)
     resamples = int(np.clip(_WORK // max(work, 1), FEWEST_RESAMPLES, MOST_RESAMPLES))
 
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2 if work > _WORTH_THREADS else 1) as pool:
         observed = pd.DataFrame(dict(zip("ab", pool.map(metrics, (a, b)), strict=True)), dtype=float)
         lot_of_image = np.random.default_rng(0).permutation(len(images)) % LOTS
         recounts = list(pool.map(Recount, (a, b), [lot_of_image[places] for places in image_places]))
