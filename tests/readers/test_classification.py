@@ -107,6 +107,11 @@ def test_arrays_are_neither_copied_nor_changed():
     assert predicted(stored) == {"0": ("y", 0.8), "1": ("y", 0.9)} and "alphabetical" in notes(stored)
 
 
+def test_series_are_joined_by_their_image_names():
+    dataset = read(pd.Series({"a": "cat", "b": "dog"}), pd.Series({"b": "dog", "a": "cat"}))
+    assert predicted(dataset) == {"a": ("cat", None), "b": ("dog", None)}
+
+
 def test_labels_from_1_against_score_columns():
     labels = np.arange(30) % 3
     assert read(labels + 1, np.eye(3)[labels]).predictions.label.tolist() == labels.tolist()

@@ -133,6 +133,13 @@ def test_another_class_order():
         assert dataset.classes.names == SIX
 
 
+def test_linking_one_class_keeps_the_numbering_found_for_the_rest():
+    scene = random_scene()
+    predictions = rewritten(results(scene), "category_id", lambda key: key - 1)
+    dataset = read(coco(scene), predictions, class_mapping={"0": "bird"})
+    assert dataset.reading.class_mapping == (("0", "bird"), ("1", "dog"), ("2", "bird"))
+
+
 def test_a_mapping_beside_a_list_leaves_the_truth_alone():
     scene = random_scene()
     truth, predictions = bunch(writers.yolo(scene)), bunch(writers.yolo(scene, "predictions"))

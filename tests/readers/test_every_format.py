@@ -183,7 +183,7 @@ def read_damaged(inputs, seed):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("inputs", inputs_to_damage())
+@pytest.mark.parametrize("inputs", list(inputs_to_damage()))
 def test_damaged_files_give_a_sound_result_or_an_input_error(inputs):
     for seed in range(12):
         read_damaged(inputs, seed)

@@ -92,10 +92,13 @@ def link_classes(
         names = _by_name(truth, classes, side, bool(chosen), is_used)
     else:
         numberings = _numberings(truth, classes, side.class_ids or (), listed)
-        is_settled = bool(chosen) or not is_used.any()
-        names = (
-            numberings[0] if is_settled else _choose(numberings, side, classes, is_used, pairs, bool(listed))
-        ).names
+        names = numberings[0].names
+        if any(is_in_use and key not in chosen for key, is_in_use in zip(written, is_used, strict=True)):
+            try:
+                names = _choose(numberings, side, classes, is_used, pairs, bool(listed)).names
+            except AmbiguousInput:
+                if not chosen:  # a user who has linked some classes has answered for the rest
+                    raise
     return [chosen.get(key, name) for key, name in zip(written, names, strict=True)]
 
 

@@ -197,12 +197,18 @@ def load_array(files: Files, name: str) -> np.ndarray:
     raise InputError(f"{source} holds pickled objects, which are not supported. Save numbers or text in it.")
 
 
+def as_array(data: Any, source: str) -> np.ndarray:
+    try:
+        return np.asarray(data)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{source}: expected an array, with the same count of values in every row."
+        ) from error
+
+
 def read_array(data: Any, source: str, role: Role) -> Side:
     """Labels, or a score column a class, in row order."""
-    try:
-        values = np.asarray(data)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"{source} is not an array with rows of equal length. {_SEVERAL_LABELS}") from error
+    values = as_array(data, source)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 2 and values.dtype.kind in "fiub" and values.shape[1]:

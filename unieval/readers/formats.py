@@ -35,6 +35,8 @@ def read_side(source: Any, role: Role, columns: Mapping[str, str], true_classes:
         return coco.read_in_memory(source, title, role)
     if is_records and all(isinstance(record, dict) for record in source):
         source = pd.DataFrame(source, dtype=object)
+    if isinstance(source, pd.Series) and source.index.inferred_type == "string":
+        source = source.rename_axis("image").to_frame("label")
     if isinstance(source, pd.DataFrame):
         return _from_table(replace(from_frame(source, title), chosen=columns), role, list(true_classes))
     return classification.read_array(source, title, role)

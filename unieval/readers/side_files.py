@@ -11,7 +11,7 @@ import pandas as pd
 from unieval.model.dataset import Embeddings, Images, Note
 from unieval.model.errors import InputError
 from unieval.readers import limits, names
-from unieval.readers.classification import load_array
+from unieval.readers.classification import as_array, load_array
 from unieval.readers.json_text import parse
 from unieval.readers.side import Key, as_key, counted, examples, places, repeated, supercategories, take_rows
 from unieval.readers.sources import Files, as_files, base, is_stored, suffix
@@ -165,7 +165,7 @@ def _table_paths(table: Table, known: set[str]) -> list[tuple[str, ...]]:
     rows = [[str(cell) for cell in row] for row in table.frame.fillna("").to_numpy().tolist()]
     rows.append(table.headers)  # a table of paths often has no header
     classes_in = [sum(row[column] in known for row in rows) for column in range(len(table.headers))]
-    if classes_in[0] > max(classes_in[1:], default=len(rows)):
+    if classes_in and classes_in[0] > max(classes_in[1:], default=len(rows)):
         rows = [[*row[1:], row[0]] for row in rows]
     paths = [tuple(step for cell in row for step in _steps(cell, known)) for row in rows]
     return [path[:-1] if len(path) > 2 and path[-1] == path[-2] else path for path in paths]
@@ -179,7 +179,7 @@ def _tree_paths(
     if isinstance(node, list | tuple):
         branches = [(above, child) for child in node]
     elif not isinstance(node, Mapping):
-        if node not in (None, ""):
+        if isinstance(node, str | int) and node != "":
             yield (*above, *_steps(str(node), known))
         return
     elif name := next((node[key] for key in _NAME_KEYS if isinstance(node.get(key), str)), None):
@@ -194,8 +194,8 @@ def _tree_paths(
 
 def read_metadata(source: Any, images: Images, columns: Mapping[str, str]) -> tuple[pd.DataFrame, list[Note]]:
     """A table with a row an image, put in the images' order."""
-    if isinstance(source, pd.DataFrame | dict):
-        table = from_frame(pd.DataFrame(source), "The metadata")
+    if isinstance(source, pd.DataFrame):
+        table = from_frame(source, "The metadata")
     else:
         table = read_table(*one_file(source, "metadata"))
     table.chosen = columns
@@ -230,7 +230,7 @@ def read_embeddings(
     if is_stored(source):
         files, name = one_file(source, "embeddings")
         title, source = files.title(name), load_array(files, name)
-    values = np.asarray(source)
+    values = as_array(source, title)
     if (
         values.ndim != 2
         or values.dtype.kind not in "fiu"
