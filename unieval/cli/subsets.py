@@ -64,9 +64,8 @@ def subsets(
             }
         )
         return
-    terminal.say(
-        f"{wording.summary(evaluation.distribution)} · {wording.counted(rules.attrs['searched'], 'rule')} searched"
-    )
+    searched = wording.counted(rules.attrs["searched"], "rule")
+    terminal.say(f"{wording.summary(evaluation.distribution)} · {searched} searched")
     if rules.empty:
         terminal.say(why_none(evaluation.distribution, settings))
     elif listed.empty:

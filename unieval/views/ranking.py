@@ -14,7 +14,7 @@ from unieval.views.markup import escape, event, tip
 from unieval.views.ranking_header import Measures, adjustments, headers, part_colour
 
 MOST_ROWS, MOST_FOLDED = 100, 25
-_UNSURE = "It could be chance, or it is no worse than a shorter rule."
+_UNSURE = "The gap could be chance, or due to a shorter rule."
 _SURE = "Worse than each of its shorter rules, by more than chance allows."
 
 Cell = Callable[[int], str]
@@ -44,7 +44,8 @@ def ranking_table(
         is_chosen = set(conditions[row]) == set(chosen)
         name = _name(names[row], is_significant[row], similar.get(names[row], 0), names[row] == opened)
         return (
-            f'<tr class="{kind}" {event(["choose", conditions[row]])} aria-pressed="{str(is_chosen).lower()}">'
+            f'<tr class="{kind}" {event(["choose", conditions[row]])} '
+            f'aria-pressed="{str(is_chosen).lower()}">'
             f"{name}{''.join(cell(row) for cell in cells)}</tr>"
         )
 

@@ -88,10 +88,8 @@ def adjustments(measures: Measures, ranking: Ranking) -> str:
             f"{sign} {_plain(end)}" for sign, end in (("≥", each.low), ("≤", each.high)) if end is not None
         ]
         words = f"{measures[each.column].title} {', '.join(bounds) or f'has “{each.text}”'}"
-        pieces.append(
-            f'<span class="ranking-filter" {event(["filter", {"column": each.column}])} {tip("Remove this filter")}>'
-            f"{escape(words)} ✕</span>"
-        )
+        removal = f"{event(['filter', {'column': each.column}])} {tip('Remove this filter')}"
+        pieces.append(f'<span class="ranking-filter" {removal}>{escape(words)} ✕</span>')
     if ranking != Ranking():
         pieces.append(f'<span class="link" {event(["reset"])}>Back to the default order</span>')
     return "".join(pieces)
@@ -102,13 +100,13 @@ def _weights(group: Group, measures: Measures, ranking: Ranking) -> str:
     parts = []
     for at, part in enumerate(group):
         measure = measures[part.column]
-        direction = "High" if ranking.is_falling(measure) else "Low"
+        direction = "high first" if ranking.is_falling(measure) else "low first"
         title = escape(measure.title)
         parts.append(
             f'<span class="weight"><i class="swatch" style="background:{part_colour(at)}"></i>{title}'
-            f'<span class="link" {event(["invert", part.column])} {tip("Invert")}>{direction.lower()} first</span>'
-            f'<input type="range" max="{MOST_WEIGHT}" value="{part.weight}" data-weighs="{escape(part.column)}" '
-            f'aria-label="Weight of {title}" style="accent-color:{part_colour(at)}">'
+            f'<span class="link" {event(["invert", part.column])} {tip("Invert")}>{direction}</span>'
+            f'<input type="range" max="{MOST_WEIGHT}" value="{part.weight}" '
+            f'data-weighs="{escape(part.column)}" aria-label="Weight of {title}">'
             f"<output>{part.weight / total:.0%}</output></span>"
         )
     apart = f'<span class="link" {event(["separate", group[0].column])}>Take apart</span>'

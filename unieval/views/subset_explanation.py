@@ -16,12 +16,13 @@ def explanation(found: Explanation, variables: Variables, outcome: str | None = 
     baseline = wording.describe_all(found.baseline, variables) or "Everything"
     gap = None if found.value is None or found.baseline_value is None else found.value - found.baseline_value
     rows = (
-        _outcome_bar("This subset", found.outcomes, found.value),
-        _outcome_bar(baseline, found.baseline_outcomes, found.baseline_value),
+        _outcome_bar("This subset", found.outcomes, f"{metric} {wording.percent(found.value)}"),
+        _outcome_bar(baseline, found.baseline_outcomes, f"{metric} {wording.percent(found.baseline_value)}"),
     )
     keys = "".join(
         f'<span {event(name)} aria-pressed="{str(name == outcome).lower()}" {tip(OUTCOME_HELP[name])}>'
-        f'<i class="swatch" style="background:{OUTCOME_COLOURS[name]}"></i>{OUTCOME_TITLES[name]} <b>{count:,}</b></span>'
+        f'<i class="swatch" style="background:{OUTCOME_COLOURS[name]}"></i>'
+        f"{OUTCOME_TITLES[name]} <b>{count:,}</b></span>"
         for name, count in found.outcomes.items()
         if count
     )
@@ -34,7 +35,7 @@ def explanation(found: Explanation, variables: Variables, outcome: str | None = 
     )
 
 
-def _outcome_bar(title: str, outcomes: dict[str, int], value: float | None) -> str:
+def _outcome_bar(title: str, outcomes: dict[str, int], score: str) -> str:
     total = sum(outcomes.values())
     parts = "".join(
         f'<i style="flex:{count};background:{OUTCOME_COLOURS[name]}" '
@@ -42,7 +43,7 @@ def _outcome_bar(title: str, outcomes: dict[str, int], value: float | None) -> s
         for name, count in outcomes.items()
         if count
     )
-    return _row(title, parts, wording.percent(value))
+    return _row(title, parts, score)
 
 
 def _shares(found: Explanation, variables: Variables, gap: float | None) -> str:
@@ -56,7 +57,8 @@ def _shares(found: Explanation, variables: Variables, gap: float | None) -> str:
         )
         for condition, part in found.shares.items()
     )
-    return f'<p class="muted" {tip(_SHARE_HELP)}>Share of the gap</p><div class="why-rows why-shares">{rows}</div>'
+    title = f'<p class="muted" {tip(_SHARE_HELP)}>Share of the gap</p>'
+    return f'{title}<div class="why-rows why-shares">{rows}</div>'
 
 
 def _row(title: str, bar: str, number: str) -> str:

@@ -1,8 +1,10 @@
 """Folds a rule under a better one that explains its excess errors."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from unieval.analysis.subsets.rules import Space, both_sides
+from unieval.analysis.subsets.rules import Rules, Space, both_sides, sizes
 from unieval.analysis.subsets.trials import ANY
 
 EXPLAINED = 0.6  # the share of a rule's excess that a better rule must account for
@@ -11,27 +13,35 @@ _VARIANTS = 4  # the first rules folded under another also explain on its behalf
 _WORDS_A_SIDE = 256  # overlaps across all classes are measured on a sample of at most this many words
 
 
-def fold(
-    space: Space, terms: np.ndarray, gaps: np.ndarray, wide_gaps: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
+class Contrast(NamedTuple):
+    """Rules against what they are measured by. Both are (rules, side)."""
+
+    gap: np.ndarray  # how much more often a rule fails
+    part: np.ndarray  # how much of that measure the rule makes up itself
+
+
+def fold(space: Space, rules: Rules, own: Contrast, wide: Contrast) -> np.ndarray:
     """For each rule, best first, the earlier one that it is folded under, or -1.
 
-    `gaps` is, by side, how much more often it fails than its baseline, and `wide_gaps` than the whole.
-    Where two rules overlap, the better one accounts for failures at the rate of its own gap.
+    `own` is against each rule's baseline, and `wide` against the whole. A better rule accounts for as many
+    failures as its own gap would give, where it overlaps this rule more than it overlaps the baseline.
     """
-    under = np.full(len(terms), -1)
-    labels, items = terms[:, 0], terms[:, 1:]
-    is_within = (labels != ANY) & (items != ANY).any(1)
+    terms, size = rules.terms, sizes(rules.counts)
+    labels = terms[:, 0]
+    is_within = (labels != ANY) & (rules.lengths > 1)
     samples = {label: _Sample(space, label) for label in np.unique(labels).tolist()}
-    is_rival = np.zeros(len(terms), bool)
+    under, is_rival = np.full(len(rules), -1), np.zeros(len(rules), bool)
     for rule, label in enumerate(labels.tolist()):
-        rivals = np.flatnonzero(is_rival & ((labels == label) | (labels == ANY) | (label == ANY)))[:_RIVALS]
+        can_overlap = (labels == ANY) | (label == ANY) | ((labels == label) & is_within)
+        rivals = np.flatnonzero(is_rival & can_overlap)[:_RIVALS]
         if len(rivals):
-            gap = wide_gaps[rivals]
-            if is_within[rule]:  # its class's own weakness is already in its baseline
-                gap = np.where(labels[rivals, None] == ANY, gap, gaps[rivals] * is_within[rivals, None])
-            explained = both_sides(samples[label].overlaps(terms[rule], terms[rivals]) * sizes[rule] * gap)
-            if explained.max() >= EXPLAINED * both_sides(sizes[rule] * gaps[rule]):
+            same_baseline = (is_within[rivals] & is_within[rule])[:, None]
+            gap, part = (
+                np.where(same_baseline, a[rivals], b[rivals]) for a, b in zip(own, wide, strict=True)
+            )
+            overlap = samples[label].overlaps(terms[rule], terms[rivals])
+            explained = both_sides(size[rule] * gap * (overlap - part) / np.maximum(1 - part, 1e-9))
+            if explained.max() >= EXPLAINED * both_sides(size[rule] * own.gap[rule]):
                 best = rivals[explained.argmax()]
                 under[rule] = best if under[best] < 0 else under[best]
         is_rival[rule] = under[rule] < 0 or np.count_nonzero(under == under[rule]) <= _VARIANTS

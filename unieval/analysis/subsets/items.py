@@ -62,13 +62,14 @@ def side_values(distribution: Distribution, name: str, rows: Rows) -> tuple[Colu
 
 def cut(distribution: Distribution, name: str, rows: Rows, bins: int, min_count: int) -> Attribute:
     """Ranges follow the objects where they can, so that they are the same for every model."""
-    variable, values = distribution.variables[name], side_values(distribution, name, rows)
+    variable, values = distribution.variables.named(name), side_values(distribution, name, rows)
     sizes = lengths(rows)
     columns = [column for column in values if column and len(column.values)]
     if not columns:
         return Attribute(variable, [], values, sizes)
     if columns[0].categories is None:
-        conditions = [Condition(name, low=low, high=high) for low, high in ranges(columns[0].values, bins)]
+        bounds = ranges(columns[0].values, bins, *(each.values for each in columns[1:]))
+        conditions = [Condition(name, low=low, high=high) for low, high in bounds]
     else:
         categories = columns[0].categories
         counts = np.max([np.bincount(each.values + 1, minlength=len(categories) + 1) for each in columns], 0)
@@ -81,8 +82,11 @@ def cut(distribution: Distribution, name: str, rows: Rows, bins: int, min_count:
     return Attribute(variable, conditions, values, sizes)
 
 
-def ranges(values: np.ndarray, bins: int) -> list[tuple[float | None, float | None]]:
-    """Closed ranges of about equal frequency, open at both far ends. None if all values are equal."""
+def ranges(values: np.ndarray, bins: int, *others: np.ndarray) -> list[tuple[float | None, float | None]]:
+    """Closed ranges with about as many of `values` each, and open far ends; none if all values are equal.
+
+    Each of the values, and of the `others`, lies in exactly one range.
+    """
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered) or ordered[0] == ordered[-1]:
         return []
@@ -91,25 +95,24 @@ def ranges(values: np.ndarray, bins: int) -> list[tuple[float | None, float | No
     for step in range(1, bins):
         window = ordered[[int((step + slack) / bins * (len(ordered) - 1)) for slack in (-_SLACK, _SLACK)]]
         cuts.add(roundest(*np.minimum(window, below_top).tolist()))
+    every = np.concatenate([ordered, *others])
+    is_whole = not (every > np.floor(every)).any()
     highs: list[float] = []
     lows: list[float] = []
-    is_whole = not (ordered % 1).any()
     for high in sorted(cuts):
-        if lows and not ordered[np.searchsorted(ordered, lows[-1])] <= high:
-            continue
-        highs.append(high)
-        lows.append(high + 1 if is_whole else _just_above(high, ordered))
+        if not lows or ordered[np.searchsorted(ordered, lows[-1])] <= high:
+            highs.append(high)
+            lows.append(
+                max(high // 1 + 1, math.nextafter(high, math.inf)) if is_whole else _next_low(high, every)
+            )
     return list(zip([None, *lows], [*highs, None], strict=True))
 
 
-def _just_above(high: float, ordered: np.ndarray) -> float:
+def _next_low(high: float, values: np.ndarray) -> float:
     """Where the next range starts: at `high` too, unless a value lies exactly there."""
-    above = int(np.searchsorted(ordered, high, "right"))
-    return (
-        roundest(math.nextafter(high, math.inf), float(ordered[above]))
-        if ordered[above - 1] == high
-        else high
-    )
+    if not (values == high).any():
+        return high
+    return roundest(math.nextafter(high, math.inf), float(values[values > high].min()))
 
 
 def roundest(low: float, high: float) -> float:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from unieval.analysis.distribution import Distribution
+from unieval.analysis.rates import Z_95
 from unieval.analysis.subsets import items
-from unieval.analysis.subsets.folding import fold
+from unieval.analysis.subsets.folding import Contrast, fold
 from unieval.analysis.subsets.mining import Mined, mine
-from unieval.analysis.subsets.rules import Rules, Space, baselines, excess, failure_rates, sizes
+from unieval.analysis.subsets.rules import Rules, Space, baselines, both_sides, failure_rates, sizes
 from unieval.analysis.subsets.settings import SubsetSettings
 from unieval.analysis.subsets.significance import FALSE_DISCOVERY_RATE, Hurdle, q_values
 from unieval.analysis.subsets.trials import ANY, Trials
@@ -19,6 +20,7 @@ from unieval.analysis.wording import describe_all
 from unieval.model.conditions import Condition, Conditions
 
 CLASS, CONFIDENCE = "class", "confidence"
+_SHAPES = ("size", "aspect")
 _MOST_FOLDED = 1500
 # Of two rules that say nearly the same, the shorter leads, and the one in plainer terms: the user's own
 # metadata, then what anyone can see in a picture, then other measures.
@@ -105,18 +107,24 @@ def search(
     space = Space(trials, attributes, classes=classes)
     mined = mine(space, settings)
     rules, counted = mined.frequent, mined.counted
-    whole, hurdle = against or (failure_rates(counted.counts[0]), None)
+    fixed_rates, hurdle = against or (None, None)
 
-    def baseline_rates(rules: Rules) -> np.ndarray:
+    def contrast(rules: Rules, scopes: np.ndarray) -> Contrast:
         """The counted rules begin with the whole, then each class."""
-        return whole if against else failure_rates(counted.counts)[baselines(rules.terms)[:, 0] - ANY]
+        rates = failure_rates(rules.counts)
+        if fixed_rates is not None:
+            return Contrast(rates - fixed_rates, np.zeros_like(rates))
+        scope = counted.counts[scopes - ANY]
+        return Contrast(rates - failure_rates(scope), sizes(rules.counts) / np.maximum(sizes(scope), 1))
 
-    errors = excess(rules.counts, baseline_rates(rules))
+    def own(rules: Rules) -> Contrast:
+        return contrast(rules, baselines(rules.terms)[:, 0])
+
+    errors = both_sides(sizes(rules.counts) * own(rules).gap)
     if trials.mirrored:
         errors /= space.speaks_of(rules.terms).sum(1)
     # That unsure predictions are often wrong is what confidence means, so it is no finding.
-    is_confidence = space.per_item([each.variable.name == CONFIDENCE for each in attributes], False)
-    is_tested = ~is_confidence[rules.terms[:, 1:]].any(1)
+    is_tested = ~_mentions(space, rules, (CONFIDENCE,))
     q = np.ones(len(rules))
     q[is_tested] = q_values(space, rules[is_tested], counted, hurdle)
     is_significant = q <= FALSE_DISCOVERY_RATE
@@ -126,21 +134,37 @@ def search(
 
     limit = len(rules) if settings.limit is None else settings.limit
     best = _top(order[is_weak[order]], rules, min(max(limit, int(is_significant.sum())), _MOST_FOLDED))
-    best = best[np.lexsort((-_merit(space, rules[best], whole), tier[best]))]
-    rates = failure_rates(rules.counts[best])
-    gaps = rates - baseline_rates(rules[best])
-    parent = fold(space, rules.terms[best], gaps, rates - whole, sizes(rules.counts[best]))
+    is_symptom = np.zeros(len(rules), bool)
+    is_symptom[best] = against is None and _is_symptom(space, rules[best], own(rules[best]))
+    merit = _merit(space, rules[best], contrast(rules[best], np.array([ANY])))
+    best = best[np.lexsort((-merit, is_symptom[best], tier[best]))]
+    parent = fold(space, rules[best], own(rules[best]), contrast(rules[best], np.array([ANY])))
     under = np.full(len(rules), -1)
     under[best] = np.append(best, -1)[parent]
 
     leads = np.zeros(len(rules), bool)
     leads[best[parent < 0]] = True
-    order = order[np.argsort((2 * tier + ~leads).astype(np.int8)[order], kind="stable")]
+    order = order[np.lexsort((is_symptom[order], ~leads[order], tier[order].astype(np.int8)))]
     kept = _top(order, rules, limit)
     order = order[np.isin(order, np.append(kept, under[kept]))]
     row = np.full(len(rules) + 1, -1)
     row[order] = np.arange(len(order))
     return Found(space, mined, rules[order], errors[order], q[order], row[under[order]])
+
+
+def _mentions(space: Space, rules: Rules, names: tuple[str, ...]) -> np.ndarray:
+    is_named = space.per_item([each.variable.name in names for each in space.attributes], False)
+    return is_named[rules.terms[:, 1:]].any(1)
+
+
+def _is_symptom(space: Space, rules: Rules, own: Contrast) -> np.ndarray:
+    """A wrong box often has an odd size or shape because it is wrong. If true objects of that size or
+    shape do no worse, the rule describes the errors more than their cause, and goes after the others.
+    """
+    objects, gap = sizes(rules.counts)[:, 0], own.gap[:, 0]
+    usual = failure_rates(rules.counts)[:, 0] - gap
+    objects_suffer = gap * np.sqrt(objects) > Z_95 * np.sqrt(np.abs(usual * (1 - usual)))
+    return _mentions(space, rules, _SHAPES) & space.speaks_of(rules.terms).all(1) & ~objects_suffer
 
 
 def _top(order: np.ndarray, rules: Rules, limit: int) -> np.ndarray:
@@ -149,14 +173,17 @@ def _top(order: np.ndarray, rules: Rules, limit: int) -> np.ndarray:
     return order[~is_long | (np.cumsum(is_long) <= limit)]
 
 
-def _merit(space: Space, rules: Rules, whole: np.ndarray) -> np.ndarray:
-    """Rules compete by their excess over the whole, so that "cats at night" can explain both its parts."""
+def _merit(space: Space, rules: Rules, wide: Contrast) -> np.ndarray:
+    """Excess over the whole, the denser the better, so that "cats at night" can explain both its parts."""
+    size = sizes(rules.counts)
     weights = [
         _METADATA_WEIGHT if each.is_metadata else _VISIBLE_WEIGHT if each.name in _VISIBLE else _OTHER_WEIGHT
         for each in (attribute.variable for attribute in space.attributes)
     ]
     plainness = space.per_item(weights, 1)[rules.terms[:, 1:]].min(1)
-    return excess(rules.counts, whole) * _A_CONDITION_MORE**rules.lengths * plainness
+    return (
+        both_sides(size * wide.gap) / np.cbrt(both_sides(size)) * _A_CONDITION_MORE**rules.lengths * plainness
+    )
 
 
 def findings(rules: pd.DataFrame) -> pd.DataFrame:

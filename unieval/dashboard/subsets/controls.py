@@ -57,7 +57,7 @@ def _show(shown: Listing) -> None:
         st.toggle,
         "All rules",
         field="everything",
-        help="Also those that repeat a better one, or could be chance: the first 500, and every single condition.",
+        help="Also rules that repeat a better one, or could be chance: the first 500, and all single ones.",
     )
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from unieval.analysis.subsets.measures import Measure, measures_of
 from unieval.analysis.subsets.ranking import Filter, Ranking
+from unieval.analysis.subsets.search import CONFIDENCE, findings
 from unieval.analysis.subsets.weak import MEAN
 from unieval.dashboard import state
 from unieval.dashboard.subsets.mining import mined
@@ -41,18 +42,15 @@ def listing(evaluation: Evaluation, attributes: tuple[str, ...]) -> Listing:
     columns = tuple(name for name in dict.fromkeys(wanted) if name in measures and name != "rule")
     ranking = options.ranking.within({name: measures[name] for name in ("rule", *columns)})
 
-    is_listed = np.full(len(rules), True) if options.everything or options.search else _is_distinct(rules)
-    rows = Ranking(filters=(Filter("rule", text=options.search),)).passing(
-        measures, np.flatnonzero(is_listed)
-    )
+    rows = np.arange(len(rules)) if options.everything or options.search else _notable(rules)
+    rows = Ranking(filters=(Filter("rule", text=options.search),)).passing(measures, rows)
     rows = ranking.ordered(measures, ranking.passing(measures, rows))
     return Listing(evaluation, attributes, rules, measures, ranking, columns, rows)
 
 
-def _is_distinct(rules: pd.DataFrame) -> np.ndarray:
-    """The findings, then the single conditions that look weak."""
-    is_single = np.array(
-        [len(each) == 1 and each[0].variable != "confidence" for each in rules["conditions"]], bool
-    )
-    is_notable = rules["significant"].to_numpy() | (is_single & (rules["excess_errors"].to_numpy() >= 0.5))
-    return is_notable & rules["folded_under"].isna().to_numpy()
+def _notable(rules: pd.DataFrame) -> np.ndarray:
+    """The findings, then the single conditions that look weak but could be chance."""
+    is_single = [len(each) == 1 and each[0].variable != CONFIDENCE for each in rules["conditions"]]
+    unsure = rules[np.array(is_single, bool) & ~rules["significant"] & (rules["excess_errors"] >= 1)]
+    by_excess = unsure.sort_values("excess_errors", ascending=False, kind="stable")
+    return np.append(findings(rules).index, by_excess.index)
