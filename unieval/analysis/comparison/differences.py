@@ -59,7 +59,7 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
             progress("Resampling the images", len(measured) / (resamples + 1))
     sides = list(zip(*measured, strict=True))
 
-    labelled, changed = _evidence(recounts, image_places, class_places, len(classes))
+    labelled, changed = _evidence(recounts, image_places, class_places, (len(images), len(classes)))
     overall = [
         pd.DataFrame([each.overall for each in side], columns=observed.index, dtype=float) for side in sides
     ]
@@ -89,24 +89,23 @@ class _Evidence:
 
 
 def _evidence(
-    recounts: list[Recount], image_places: list[np.ndarray], class_places: list[np.ndarray], classes: int
+    recounts: list[Recount],
+    image_places: list[np.ndarray],
+    class_places: list[np.ndarray],
+    shape: tuple[int, int],
 ) -> tuple[_Evidence, _Evidence]:
     """The images that hold objects, and those in which the two models' counts are not the same."""
+    from scipy.sparse import csr_array
 
-    def cells(side: int, count: int) -> np.ndarray:
+    def by_image_and_class(side: int, count: int) -> csr_array:
         image, label = recounts[side].counted[count]
-        return image_places[side][image] * classes + class_places[side][label]
+        return csr_array((np.ones(len(image)), (image_places[side][image], class_places[side][label])), shape)
 
-    def unequal(count: int) -> np.ndarray:
-        first, second = cells(0, count), cells(1, count)
-        distinct, cell = np.unique(np.append(first, second), return_inverse=True)
-        return distinct[np.bincount(cell, np.repeat([-1, 1], [len(first), len(second)])) != 0]
+    def evidence(cells: csr_array) -> _Evidence:
+        return _Evidence(int(np.count_nonzero(cells.count_nonzero(axis=1))), cells.count_nonzero(axis=0))
 
-    def evidence(found: np.ndarray) -> _Evidence:
-        found = np.unique(found)
-        return _Evidence(len(np.unique(found // classes)), np.bincount(found % classes, minlength=classes))
-
-    return evidence(cells(0, 0)), evidence(np.concatenate([unequal(count) for count in range(4)]))
+    unequal = sum(abs(by_image_and_class(0, count) - by_image_and_class(1, count)) for count in range(4))
+    return evidence(by_image_and_class(0, 0)), evidence(unequal)
 
 
 def _table(values: np.ndarray, units: np.ndarray, index: pd.Index) -> pd.DataFrame:

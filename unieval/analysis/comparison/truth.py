@@ -17,6 +17,8 @@ from unieval.model.errors import InputError
 
 def united(a: Sequence[str], b: Sequence[str]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """The names of both, and where each side's stand among them. A model can add classes and images."""
+    if a == b:
+        return pd.Index(a, dtype=object), np.arange(len(a)), np.arange(len(b))
     names = pd.Index(list(dict.fromkeys((*a, *b))), dtype=object)
     return names, np.arange(len(a)), names.get_indexer(pd.Index(b, dtype=object))
 
