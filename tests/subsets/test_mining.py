@@ -10,7 +10,6 @@ from mlxtend.frequent_patterns import apriori
 import unieval
 from tests.scenes import coco_files
 from tests.subsets.worlds import NAMES, variables_of, world
-from unieval.analysis.subsets import mining
 from unieval.analysis.subsets.items import ranges, roundest
 from unieval.model.conditions import Condition
 
@@ -189,7 +188,7 @@ def test_forty_columns_stay_within_the_budget_and_keep_what_matters():
 
     rules = world(7, chance, images=1500, noise=40).subsets()
     assert rules.rule[0] == "Class: cat · light: night · weather: fog"
-    assert rules.attrs["searched"] < mining.BUDGET / 1000
+    assert rules.attrs["searched"] < 400_000
     assert {"noise"} <= {name.split()[0] for name in rules.attrs["left_out_of_longest"]}
     assert {f"noise {at}" for at in range(40)} <= set().union(*map(variables_of, rules.conditions))
 

@@ -9,7 +9,8 @@ from unieval.analysis.subsets.trials import ANY
 
 EXPLAINED = 0.6  # the share of a rule's excess that a better rule must account for
 _RIVALS = 80  # a rule is held against at most this many of the best
-_VARIANTS = 4  # the first rules folded under another also explain on its behalf: one may be a sharper cut
+# The first rules folded under another may be sharper cuts of it, so they explain what lies inside them.
+_VARIANTS, _INSIDE = 4, 0.8
 _WORDS_A_SIDE = 256  # overlaps across all classes are measured on a sample of at most this many words
 
 
@@ -41,6 +42,8 @@ def fold(space: Space, rules: Rules, own: Contrast, wide: Contrast) -> np.ndarra
             )
             overlap = samples[label].overlaps(terms[rule], terms[rivals])
             explained = both_sides(size[rule] * gap * (overlap - part) / np.maximum(1 - part, 1e-9))
+            lies_inside = both_sides(overlap * size[rule]) >= _INSIDE * both_sides(size[rule])
+            explained[(under[rivals] >= 0) & ~lies_inside] = 0
             if explained.max() >= EXPLAINED * both_sides(size[rule] * own.gap[rule]):
                 best = rivals[explained.argmax()]
                 under[rule] = best if under[best] < 0 else under[best]

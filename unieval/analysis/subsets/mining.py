@@ -14,8 +14,8 @@ from unieval.analysis.subsets.significance import evidence
 from unieval.analysis.subsets.trials import ANY, BitTable
 
 # The work for rules of one length, in words of bits. Beyond it, only the most telling attributes go on.
-BUDGET = 4e8
-_WORK_A_CANDIDATE, _WORK_A_CLASS = 3000, 250
+BUDGET = 2e8
+_WORK_A_CANDIDATE, _WORK_A_CLASS = 1500, 125
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,8 +49,9 @@ def regressions(
 
     counts = found.rules.counts
     objects, broken, fixed = sizes(counts)[:, 0], counts[:, 0, 1], counts[:, 1, 0]
-    is_right = np.append(right_in_a, np.zeros(len(rows), bool))
-    found_by_a = np.array([is_right[found.space.trials_of(terms)].sum() for terms in found.rules.terms], int)
+    found_by_a = np.array(
+        [right_in_a[found.space.trials_of(terms, 0)].sum() for terms in found.rules.terms], int
+    )
     columns: dict[str, object] = {
         "objects": objects,
         "recall_a": share(found_by_a, objects),

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from unieval.analysis.subsets.items import Attribute
+from unieval.analysis.subsets.items import Attribute, lengths
 from unieval.analysis.subsets.trials import ANY, BLOCKS, BitTable, Trials
 from unieval.matching.arrays import rounds
 
@@ -114,10 +114,10 @@ class Space:
         """Where the rules of a class, or of ANY, are counted."""
         return (self.across, 0) if label == ANY else (self.within, label)
 
-    def trials_of(self, terms: np.ndarray) -> np.ndarray:
-        """One rule's trials, the first side's first."""
+    def trials_of(self, terms: np.ndarray, side: int, stride: int = 1) -> np.ndarray:
+        """One rule's trials on one side, numbered within it; with a `stride`, an even sample of them."""
         table, scope = self.table(terms[0])
-        return table.trials_of(terms[1:], scope)
+        return table.trials_of(terms[1:], scope, side, stride) - side * lengths(self.trials.rows)[0]
 
     def per_item(self, of_attribute: Sequence[float], otherwise: float) -> np.ndarray:
         """A property of attributes that can be looked up by item, ANY giving `otherwise`."""

@@ -98,11 +98,13 @@ class BitTable:
             counts.append(np.diff(through_word[:, word] - np.bitwise_count(members[:, word] & from_edge)))
         return np.concatenate(counts).transpose(0, 2, 1).reshape(-1, BLOCKS, 2, 2)
 
-    def trials_of(self, items: np.ndarray, scope: int) -> np.ndarray:
-        """One rule's trials, the first side's first."""
-        span = self.span(scope)
-        bits = np.unpackbits(self.members(items[None], span)[0].view(np.uint8), bitorder="little")
-        return self.trial_at[span.start * 64 + np.flatnonzero(bits.view(bool))]
+    def trials_of(self, items: np.ndarray, scope: int, side: int, stride: int) -> np.ndarray:
+        """One rule's trials on one side, from every `stride`-th word."""
+        first, last = self.starts[scope * _KINDS + 2 * side + np.array([0, 2])]
+        words = slice(first, last, stride)
+        bits = np.unpackbits(self.members(items[None], words)[0].view(np.uint8), bitorder="little")
+        at = np.flatnonzero(bits.view(bool))
+        return self.trial_at[((at >> 6) * stride + first) * 64 + (at & 63)]
 
     @cached_property
     def correlation(self) -> np.ndarray:

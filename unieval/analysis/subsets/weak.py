@@ -7,7 +7,6 @@ import pandas as pd
 
 from unieval.analysis.distribution import Distribution
 from unieval.analysis.rates import f1_score, share
-from unieval.analysis.subsets.items import lengths
 from unieval.analysis.subsets.rules import baselines, sizes
 from unieval.analysis.subsets.search import CLASS, Found, attributes_of, search
 from unieval.analysis.subsets.settings import SubsetSettings
@@ -16,6 +15,7 @@ from unieval.analysis.subsets.trials import Trials
 from unieval.model.outcomes import Outcome
 
 MEAN = "mean_"  # in front of an attribute's name, for the column of its means
+_ENOUGH_FOR_A_MEAN = 2500  # with twice as many members or more, means come from an even sample
 
 
 def weak_subsets(
@@ -80,10 +80,11 @@ def _means(found: Found) -> dict[str, np.ndarray]:
     """Each number's mean over a rule's objects; over its predictions where only they have one."""
     numbers = [each for each in found.space.attributes if not each.variable.discrete]
     means = {MEAN + each.variable.name: np.full(len(found.rules), np.nan) for each in numbers}
-    all_objects = lengths(found.space.trials.rows)[0]
-    for row, objects in enumerate(sizes(found.rules.counts)[:, 0].tolist() if numbers else ()):
-        trials = found.space.trials_of(found.rules.terms[row])
-        members = trials[:objects], trials[objects:] - all_objects
+    for row, size in enumerate(sizes(found.rules.counts).tolist() if numbers else ()):
+        objects, terms = size[0], found.rules.terms[row]
+        members = [
+            found.space.trials_of(terms, side, size[side] // _ENOUGH_FOR_A_MEAN or 1) for side in range(2)
+        ]
         for attribute, column in zip(numbers, means.values(), strict=True):
             side = 0 if attribute.values[0] and objects else 1
             if source := attribute.values[side]:
