@@ -169,7 +169,7 @@ def _classes(question: Question, choices: Choices, key: str) -> Choices:
 
 def _mapping_boxes(question: Question, key: str) -> dict[str, str | None]:
     names = question.class_names
-    with st.grid(3, gap="xsmall"):
+    with st.grid(3, min_column_width=120, gap="xsmall"):
         return {
             written: st.selectbox(
                 f"{widgets.literal(written)} is",
