@@ -93,7 +93,7 @@ def settle(page):
         }""",
         polling=25,
     )
-    expect(page.get_by_test_id("stException")).to_have_count(0)
+    assert not page.get_by_text("Sorry, something went wrong").count()
 
 
 def visit(page, url):

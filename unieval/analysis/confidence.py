@@ -17,7 +17,7 @@ def _scored(distribution: Distribution) -> tuple[np.ndarray, np.ndarray]:
     return np.empty(0) if score is None else score[ranks], distribution.table.outcome[ranks]
 
 
-def _bin_of(score: np.ndarray, bins: int) -> np.ndarray:
+def bin_of(score: np.ndarray, bins: int) -> np.ndarray:
     """Bins of equal width that include their upper edge."""
     return np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], score)
 
@@ -46,7 +46,7 @@ def threshold_curve(unthresholded: Distribution, thresholds: np.ndarray) -> pd.D
 def outcomes_by_confidence(distribution: Distribution, bins: int = 20) -> pd.DataFrame:
     """A row for each bin of confidence, by its centre, and a column for each outcome that occurs."""
     score, outcome = _scored(distribution)
-    counts = np.bincount(_bin_of(score, bins) * len(OUTCOMES) + outcome, minlength=bins * len(OUTCOMES))
+    counts = np.bincount(bin_of(score, bins) * len(OUTCOMES) + outcome, minlength=bins * len(OUTCOMES))
     frame = pd.DataFrame(counts.reshape(bins, -1), index=(np.arange(bins) + 0.5) / bins, columns=OUTCOMES)
     return frame.loc[:, frame.any()]
 
@@ -54,7 +54,7 @@ def outcomes_by_confidence(distribution: Distribution, bins: int = 20) -> pd.Dat
 def calibration(distribution: Distribution) -> pd.DataFrame:
     """For each bin of confidence that has predictions: their number, mean confidence and share correct."""
     score, outcome = _scored(distribution)
-    bins = _bin_of(score, CALIBRATION_BINS)
+    bins = bin_of(score, CALIBRATION_BINS)
     count = np.bincount(bins)
     frame = pd.DataFrame(
         {

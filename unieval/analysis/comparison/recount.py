@@ -6,7 +6,7 @@ import numpy as np
 
 from unieval.analysis.classification import Scores, count_metrics
 from unieval.analysis.coco import coco_matches
-from unieval.analysis.confidence import CALIBRATION_BINS, _bin_of
+from unieval.analysis.confidence import CALIBRATION_BINS, bin_of
 from unieval.analysis.distribution import Distribution
 from unieval.analysis.metrics import RATES, Metrics, has_ap
 from unieval.analysis.rates import Tally, defined, share
@@ -94,7 +94,7 @@ def _score_sums(
             everything.table.image[ranks],
             score[ranks] - (everything.table.outcome[ranks] == Outcome.CORRECT),
         )
-        cell = _bin_of(score[ranks], CALIBRATION_BINS) * LOTS + lot_of_image[image]
+        cell = bin_of(score[ranks], CALIBRATION_BINS) * LOTS + lot_of_image[image]
         means["ece"] = np.bincount(cell, excess, CALIBRATION_BINS * LOTS).reshape(-1, LOTS), by_lot(image)
     if scores := Scores.of(distribution):
         scored, labelled = by_lot(scores.image), by_lot(table.image[distribution.objects])

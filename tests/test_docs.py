@@ -1,0 +1,64 @@
+"""The examples in the README and the manual run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import unieval
+from unieval.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("sample_data/*/README.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def models(samples):
+    folder = samples / "groceries"
+    return [
+        unieval.evaluate(folder / "truth.json", folder / name, images=folder / "images.zip")
+        for name in ("baseline.json", "augmented.json")
+    ]
+
+
+@pytest.fixture
+def in_a_sample(page, samples, tmp_path, monkeypatch):
+    sample = page.parent if page.parent.parent == samples else samples / "groceries"
+    monkeypatch.chdir(shutil.copytree(sample, tmp_path / "sample"))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples_run(page, models, in_a_sample):
+    names = {"unieval": unieval, "ev": models[0], "new": models[1]}
+    for block in blocks(page, "python"):
+        exec(block, names)
+
+
+@pytest.mark.parametrize(
+    ("page", "line"),
+    [
+        (page, line)
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for line in block.splitlines()
+        if re.match(r"unieval (evaluate|subsets|compare|report) ", line)
+    ],
+)
+def test_commands_run(page, line, in_a_sample):
+    result = CliRunner().invoke(main, shlex.split(line, comments=True)[1:], catch_exceptions=False)
+    assert (result.exit_code, bool(result.stdout)) == (0, True), result.output
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
