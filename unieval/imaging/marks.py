@@ -9,6 +9,7 @@ from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 from unieval.matching.pairs import PairTable
 from unieval.model.dataset import Annotations, Dataset
 from unieval.model.outcomes import OUTCOMES
+from unieval.readers.rle import run_ends
 
 Box = tuple[float, float, float, float]  # x, y, width, height, in the dataset's coordinates
 Role = Literal["truth", "predicted", "rival"]
@@ -99,25 +100,12 @@ def outline(mark: Mark, normalised: bool, steps: tuple[int, int]) -> list[np.nda
         for start, length, count in ((left, across, steps[0]), (top, down, steps[1]))
     )
     # Two by two probes a step, looked up in the runs: a large mask is never unpacked.
-    inside = np.searchsorted(_run_ends(mark.mask["counts"]), x[:, None] * height + y, side="right").T & 1
+    inside = np.searchsorted(run_ends(mark.mask["counts"]), x[:, None] * height + y, side="right").T & 1
     cover = inside[::2, ::2] + inside[1::2, ::2] + inside[::2, 1::2] + inside[1::2, 1::2]
     # Half covered is the true edge. A mask too thin to cover half of any step is traced lower.
     lines = _contours(cover, max(cover.max() / 2 - 0.01, 0.5))
     step = np.array([across, down]) / steps
     return [((line + 0.5) * step + (left, top)) / unit for line in lines]
-
-
-def _run_ends(counts: bytes) -> np.ndarray:
-    """Where each gap and each fill ends, counting pixels down the columns."""
-    # A character holds five bits of a number, lowest first. 32 means that more follow; a last 16, minus.
-    characters = np.frombuffer(counts, np.uint8).astype(np.int64) - 48
-    last = np.flatnonzero(characters < 32)
-    first = np.append(0, last[:-1] + 1)
-    shift = 5 * (np.arange(len(characters)) - np.repeat(first, last - first + 1))
-    runs = np.add.reduceat((characters & 31) << shift, first) - ((characters[last] & 16) << (shift[last] + 1))
-    # From the fourth on, a number is the difference to the run two places before.
-    runs[1::2], runs[2::2] = np.cumsum(runs[1::2]), np.cumsum(runs[2::2])
-    return np.cumsum(runs)
 
 
 def _contours(values: np.ndarray, level: float) -> Any:

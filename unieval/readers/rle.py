@@ -41,6 +41,15 @@ def measure(counts: list[bytes], height: np.ndarray, width: np.ndarray) -> Measu
     return result
 
 
+def run_ends(counts: bytes) -> np.ndarray:
+    """Where each gap and each fill of one valid mask ends, counting pixels down the columns."""
+    numbers = _numbers([counts], np.array([len(counts)]))
+    assert numbers is not None
+    runs = numbers[0]
+    runs[1::2], runs[2::2] = np.cumsum(runs[1::2]), np.cumsum(runs[2::2])
+    return np.cumsum(runs)
+
+
 def _numbers(counts: list[bytes], lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The numbers in all the strings, and how many each holds. None if any string is malformed."""
     characters = np.frombuffer(b"".join(counts), np.uint8) - np.uint8(48)

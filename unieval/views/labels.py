@@ -82,7 +82,7 @@ def _marked(labels: Labels, fix: Fix) -> str:
     own = [] if row is None or row < 0 else [row]
     marks = [picture.object_mark(dataset, each) for each in own]
     if fix.new_box is not None:
-        mask = {"size": fix.new_mask.size, "counts": fix.new_mask.counts} if fix.new_mask else None
+        mask = fix.new_mask.encoded() if fix.new_mask else None
         marks.append(picture.Mark(fix.new_box, "predicted", fix.new_class or "suggested", mask=mask))
     elif fix.kind == "wrong_class":
         marks += [replace(mark, role="predicted", label=f"{fix.new_class}?") for mark in marks]

@@ -116,7 +116,7 @@ class Correction:
 
     def _mask(self, fix: Fix, image: int, unit: int) -> Any:
         if fix.new_mask is not None:
-            return {"size": list(fix.new_mask.size), "counts": fix.new_mask.counts.encode()}
+            return fix.new_mask.encoded()
         assert fix.new_box is not None
         sides = (self.dataset.images.height[image], self.dataset.images.width[image])
         height, width = (int(np.nan_to_num(side, nan=UNKNOWN_SIDE)) for side in sides)
@@ -132,7 +132,7 @@ def outline(box: Box) -> list[float]:
 def _apart(one: Fix, other: Fix) -> bool:
     """Whether two new labels are on different things. Masks can be, within the same bounds."""
     if one.new_mask and other.new_mask:
-        masks = [{"size": list(m.size), "counts": m.counts} for m in (one.new_mask, other.new_mask)]
+        masks = [mask.encoded() for mask in (one.new_mask, other.new_mask)]
         return bool(rle.iou(masks[:1], masks[1:], [0])[0, 0] < SAME_PLACE)
     assert other.new_box is not None
     return bool(box_iou(np.array([one.new_box]), other.new_box)[0] < SAME_PLACE)

@@ -30,6 +30,10 @@ class Mask(msgspec.Struct, frozen=True):
     size: tuple[int, int]
     counts: str
 
+    def encoded(self) -> dict[str, object]:
+        """As a dataset holds it."""
+        return {"size": list(self.size), "counts": self.counts.encode()}
+
 
 class Fix(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The whole of a change, in names and coordinates, so that it needs no model and no ranking.
