@@ -1,7 +1,10 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pycocotools import mask as coco_mask
 
 import unieval
 from tests.oracles import loop_pairs
@@ -9,6 +12,7 @@ from tests.scenes import A, coco_files, scene
 from unieval.matching import overlaps
 from unieval.matching.arrays import falling_order, rank_in_group
 from unieval.model.outcomes import OUTCOMES
+from unieval.readers import rle
 
 
 def rows(evaluation):
@@ -108,6 +112,17 @@ def test_the_default_threshold_has_the_best_f1(files):
     evaluation = unieval.evaluate(*files, box_format="xywh")
     tried = [evaluation.at(confidence=result["score"]).metrics()["f1"] for result in files[1]]
     assert evaluation.metrics()["f1"] == pytest.approx(max(tried))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([2**4, 2**18]))
+def test_shared_pixels_equal_a_count(seed, batch):
+    rng = np.random.default_rng(seed)
+    masks = rng.random((7, 5, 12)) < rng.choice([0, 0.2, 0.9, 1], 12)
+    counts = [each["counts"] for each in coco_mask.encode(np.asfortranarray(masks, np.uint8))]
+    other = np.array([0, 0, 0, 1, 2, 2, 3, 3])
+    with mock.patch.object(rle, "_BATCH_BYTES", batch):
+        shared = rle.shared_pixels(counts[4:], counts[:4], other)
+    assert shared.tolist() == (masks[..., 4:] & masks[..., other]).sum(axis=(0, 1)).tolist()
 
 
 def test_a_threshold_below_the_least_overlap_finds_new_overlaps():

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from pycocotools import mask as rle
 
-from unieval.matching.arrays import falling_order, inverse, run_lengths, stable_order
+from unieval.matching.arrays import falling_order, inverse, run_lengths, stable_order, starts_run
 from unieval.model.dataset import Annotations, Dataset
 from unieval.model.errors import InputError
+from unieval.readers.rle import shared_pixels
 
 LOWEST_COCO_IOU = 0.5
 MAX_OVERLAPS = 60_000_000
@@ -95,11 +95,9 @@ def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
     total = 0
     for row, found in touching(predictions, objects, len(dataset.images)):
         shared = intersection(predictions.box.take(row, axis=0), objects.box.take(found, axis=0))
-        own, other = predictions.area[row], objects.area[found]
         if dataset.task == "segmentation":
-            shared = np.minimum(shared, np.minimum(own, other))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            iou = shared / np.where(objects.crowd[found], own, own + other - shared)
+            shared = np.minimum(shared, np.minimum(predictions.area[row], objects.area[found]))
+        iou = _iou(dataset, row, found, shared)
         kept = np.flatnonzero(iou >= floor)
         parts.append((row[kept], found[kept], iou[kept]))
         total += len(kept)
@@ -109,6 +107,13 @@ def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
                 "Export them after non-maximum suppression, or with a higher score floor."
             )
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+
+
+def _iou(dataset: Dataset, row: np.ndarray, found: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    assert dataset.predictions.area is not None and dataset.objects.area is not None
+    own, other = dataset.predictions.area[row], dataset.objects.area[found]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return shared / np.where(dataset.objects.crowd[found], own, own + other - shared)
 
 
 def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -155,19 +160,13 @@ def _corners(side: Annotations, order: np.ndarray) -> np.ndarray:
 
 
 def _mask_iou(dataset: Dataset, row: np.ndarray, found: np.ndarray) -> np.ndarray:
-    objects = dataset.objects
-    assert dataset.predictions.masks is not None and objects.masks is not None
+    assert dataset.predictions.masks is not None and dataset.objects.masks is not None
     order = stable_order(found)
-    starts, lengths = run_lengths(found[order])
-    predicted = dataset.predictions.masks[row[order]].tolist()
-    each = found[order[starts]]
-    crowd = objects.crowd[each].astype(np.uint8)
-    ious = [
-        rle.iou(predicted[start : start + length], [mask], crowd[at : at + 1])
-        for at, (start, length, mask) in enumerate(
-            zip(starts.tolist(), lengths.tolist(), objects.masks[each], strict=True)
-        )
-    ]
-    iou = np.empty(len(row))
-    iou[order] = np.concatenate([np.empty((0, 1)), *ious])[:, 0]
-    return iou
+    is_new = starts_run(found[order])
+    shared = np.empty(len(row))
+    shared[order] = shared_pixels(
+        [mask["counts"] for mask in dataset.predictions.masks[row[order]]],
+        [mask["counts"] for mask in dataset.objects.masks[found[order[is_new]]]],
+        np.cumsum(is_new) - 1,
+    )
+    return _iou(dataset, row, found, shared)

@@ -1,8 +1,9 @@
-"""Checks and measures compressed run-length masks, many at a time.
+"""Checks, measures and intersects compressed run-length masks, many at a time.
 
 pycocotools' C code trusts its input, so no mask reaches it before it has passed here.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -24,35 +25,72 @@ class Measures:
 def measure(counts: list[bytes], height: np.ndarray, width: np.ndarray) -> Measures:
     """Where a mask is not valid, the boxes and areas mean nothing."""
     result = Measures(np.zeros(len(counts), bool), np.zeros((len(counts), 4)), np.zeros(len(counts)))
-    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
-    starts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH_BYTES, prepend=-1)).tolist()
 
     def measure_batch(part: slice) -> None:
-        numbers = _numbers(counts[part], lengths[part])
+        numbers = _numbers(counts[part])
         if numbers is None:
-            rows = range(part.start, part.stop)
-            result.valid[part] = [_numbers([counts[row]], lengths[[row]]) is not None for row in rows]
+            result.valid[part] = [_numbers([text]) is not None for text in counts[part]]
         else:
-            measures = _measure(*numbers, height[part].astype(np.int32), width[part].astype(np.int32))
+            measures = _measure(*_runs(*numbers), height[part].astype(np.int32), width[part].astype(np.int32))
             result.valid[part], result.box[part], result.area[part] = measures
 
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(measure_batch, map(slice, starts, [*starts[1:], len(counts)])))
+    _in_batches(measure_batch, _lengths(counts))
     return result
+
+
+def shared_pixels(counts: list[bytes], others: list[bytes], other: np.ndarray) -> np.ndarray:
+    """How many pixels each valid mask shares with `others[other]`. `other` must rise in steps of 0 or 1.
+
+    Laid end to end, the others give one broken line: the pixels filled up to each position. A fill shares
+    that line's rise from its start to its stop, and whole numbers on slopes of 0 and 1 interpolate exactly.
+    """
+    shared = np.zeros(len(counts))
+
+    def intersect_batch(part: slice) -> None:
+        lowest, highest = other[part][[0, -1]]
+        edges, fill, _ = _laid_out(others[lowest : highest + 1], np.arange(highest + 1 - lowest))
+        filled = np.repeat(np.cumsum(fill, dtype=float), 2)
+        filled[0::2] -= fill
+        probes, _, first = _laid_out(counts[part], other[part] - lowest)
+        reached = np.interp(probes, edges, filled)
+        shared[part] = np.add.reduceat(reached[1::2] - reached[0::2], first)
+
+    _in_batches(
+        intersect_batch, _lengths(counts) + _lengths(others)[other] * (np.diff(other, prepend=-1) > 0)
+    )
+    return shared
 
 
 def run_ends(counts: bytes) -> np.ndarray:
     """Where each gap and each fill of one valid mask ends, counting pixels down the columns."""
-    numbers = _numbers([counts], np.array([len(counts)]))
+    return _laid_out([counts], np.zeros(1))[0]
+
+
+def _laid_out(counts: list[bytes], place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each fill's start and stop in turn, with each mask moved to its place; the fills; each mask's first."""
+    numbers = _numbers(counts)
     assert numbers is not None
-    runs = numbers[0]
-    runs[1::2], runs[2::2] = np.cumsum(runs[1::2]), np.cumsum(runs[2::2])
-    return np.cumsum(runs)
+    _, fill, stop, first = _runs(*numbers)
+    edges = np.repeat(place * float(_LONGEST_RUN), 2 * np.diff(first, append=len(fill)))
+    edges[0::2] += stop - fill
+    edges[1::2] += stop
+    return edges, fill, first
 
 
-def _numbers(counts: list[bytes], lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+def _lengths(counts: list[bytes]) -> np.ndarray:
+    return np.fromiter(map(len, counts), np.int64, len(counts))
+
+
+def _in_batches(work: Callable[[slice], None], sizes: np.ndarray) -> None:
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES, prepend=-1)).tolist()
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, map(slice, starts, [*starts[1:], len(sizes)])))
+
+
+def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:
     """The numbers in all the strings, and how many each holds. None if any string is malformed."""
     characters = np.frombuffer(b"".join(counts), np.uint8) - np.uint8(48)
+    lengths = _lengths(counts)
     string_ends = np.cumsum(lengths)
     if not lengths.all() or characters.max() > 63 or characters[string_ends - 1].max() >= _MORE:
         return None
@@ -78,9 +116,8 @@ def _running_total(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.cumsum(values, dtype=np.int32, out=values)
 
 
-def _measure(
-    values: np.ndarray, count: np.ndarray, height: np.ndarray, width: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _runs(values: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each gap, the fill after it and where that stops; and each mask's first pair."""
     # Runs alternate: gap, fill, gap ... A mask that ends on a gap gets an empty fill, so all form pairs.
     ends_on_gap = count % 2 == 1
     values = np.insert(values, np.cumsum(count)[ends_on_gap], 0)
@@ -93,10 +130,21 @@ def _measure(
     leading_gap, gap[first] = gap[first], 0
     gap, fill = _running_total(gap, first), _running_total(fill, first)
     gap[first], fill[last[ends_on_gap]] = leading_gap, 0
-    stop = _running_total(gap + fill, first)
+    return gap, fill, _running_total(gap + fill, first), first
+
+
+def _measure(
+    gap: np.ndarray,
+    fill: np.ndarray,
+    stop: np.ndarray,
+    first: np.ndarray,
+    height: np.ndarray,
+    width: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    pairs = np.diff(first, append=len(fill))
     # Read as unsigned, a negative or overflowed number is too large.
     is_in_range = np.maximum.reduceat((gap | fill | stop).view(np.uint32), first) < _LONGEST_RUN
-    valid = is_in_range & (stop[last] == height * width)
+    valid = is_in_range & (stop[first + pairs - 1] == height * width)
 
     # Pixels go down each column in turn. A fill that runs into the next column spans the whole height.
     column_height, start = np.repeat(height, pairs), stop - fill
