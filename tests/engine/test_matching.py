@@ -137,7 +137,7 @@ def test_too_many_overlaps_are_refused(monkeypatch):
         scene(cats(A, A, A), cats(A, A, A))
 
 
-@given(st.lists(st.integers(0, 4), max_size=30))
+@given(st.lists(st.sampled_from([0, 1, 2, 3, 2**16, 2**33]), max_size=30))
 def test_sorting_steps_equal_their_definitions(values):
     array, backwards = np.array(values, int), np.arange(len(values))[::-1]
     assert rank_in_group(array).tolist() == [values[:at].count(value) for at, value in enumerate(values)]

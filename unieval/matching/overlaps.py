@@ -1,13 +1,14 @@
 """The one sparse list of overlapping predictions and objects, which every rule reads."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from unieval.matching.arrays import falling_order, inverse, run_lengths, stable_order, starts_run
-from unieval.model.dataset import Annotations, Dataset
+from unieval.model.dataset import Annotations, Dataset, Predictions
 from unieval.model.errors import InputError
 from unieval.readers.rle import shared_pixels
 
@@ -61,20 +62,26 @@ class Overlaps:
 
 
 def find_overlaps(dataset: Dataset, at_least: float) -> Overlaps:
-    predictions = dataset.predictions
     floor = min(at_least, LOWEST_COCO_IOU)
-    by_image = stable_order(predictions.image)
-    order = by_image if predictions.score is None else falling_order(predictions.score, by_image)
-    if dataset.task == "classification":
-        row, found, iou = _same_image(dataset)
-    else:
-        row, found, iou = _box_overlaps(dataset, floor)
+    with ThreadPoolExecutor(1) as second_core:
+        ranking = second_core.submit(_ranking, dataset.predictions)
+        if dataset.task == "classification":
+            row, found, iou = _same_image(dataset)
+        else:
+            row, found, iou = _box_overlaps(dataset, floor)
+        order = ranking.result()
     if dataset.task == "segmentation":
         iou = _mask_iou(dataset, row, found)
         row, found, iou = (column[iou >= floor] for column in (row, found, iou))
     rank = inverse(order)[row]
     by_rank = stable_order(rank)
     return Overlaps(dataset, floor, order, rank[by_rank], found[by_rank], iou[by_rank])
+
+
+def _ranking(predictions: Predictions) -> np.ndarray:
+    """By falling confidence, then image, then file order, as pycocotools ranks them."""
+    by_image = stable_order(predictions.image)
+    return by_image if predictions.score is None else falling_order(predictions.score, by_image)
 
 
 def _same_image(dataset: Dataset) -> tuple[np.ndarray, ...]:
