@@ -49,16 +49,14 @@ class Column:
         return ~np.isnan(self.values) if self.categories is None else self.values >= 0
 
     @cached_property
-    def _then_absent(self) -> np.ndarray:
-        return np.append(self.values, self.values.dtype.type(np.nan if self.categories is None else -1))
-
-    @cached_property
     def _code_of(self) -> dict[str, int]:
         return {spell(value): code for code, value in enumerate(self.categories or ())}
 
     def take(self, rows: np.ndarray) -> "Column":
         """The values at `rows`; row -1 is absent."""
-        return Column(self._then_absent[rows], self.categories)
+        taken = self.values.take(rows) if len(self.values) else np.empty(len(rows), self.values.dtype)
+        np.putmask(taken, rows < 0, np.nan if self.categories is None else -1)
+        return Column(taken, self.categories)
 
     def meets(self, condition: Condition) -> np.ndarray:
         inside = self._in_range(condition) if condition.values is None else self._among(condition)

@@ -39,6 +39,13 @@ class Distribution:
             self._columns[variable] = self._load(variable)
         return self._columns[variable]
 
+    def column_at(self, name: str, rows: np.ndarray) -> Column:
+        """A variable's value in some rows, at a cost that follows their number."""
+        variable = self.variables.named(name)
+        if variable.load is None:
+            return self.column(name).take(rows)
+        return variable.source.take(getattr(self.table, variable.side)[rows])
+
     def categories(self, name: str) -> tuple[Value, ...]:
         """The values that a discrete variable can have."""
         variable = self.variables.named(name)
@@ -187,7 +194,7 @@ class Distribution:
 
     def frame(self, names: Sequence[str], rows: np.ndarray) -> pd.DataFrame:
         """Some rows of the pair table, indexed by their row number."""
-        return pd.DataFrame({name: self.column(name).take(rows).to_pandas() for name in names}, index=rows)
+        return pd.DataFrame({name: self.column_at(name, rows).to_pandas() for name in names}, index=rows)
 
 
 def _label(condition: Condition) -> object:

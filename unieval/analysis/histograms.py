@@ -8,7 +8,7 @@ import numpy as np
 from unieval.analysis.distribution import Distribution
 
 BARS = 20
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # more rows than this would not move a bar by a pixel
 _LOGARITHMIC = ("size", "aspect")
 
 
@@ -16,25 +16,23 @@ _LOGARITHMIC = ("size", "aspect")
 class Histogram:
     """The first and last bars also take in whatever lies beyond the edges."""
 
-    variable: str
     edges: np.ndarray
-    bar_of_row: np.ndarray  # BARS where the value is absent
     everything: np.ndarray
-
-    def counts(self, rows: np.ndarray) -> np.ndarray:
-        return np.bincount(self.bar_of_row.take(rows), minlength=BARS + 1)[:BARS]
+    selected: np.ndarray
 
 
-def histogram(whole: Distribution, name: str) -> Histogram | None:
-    """None for a variable that has no spread."""
+def histogram(whole: Distribution, selected: np.ndarray, name: str) -> Histogram | None:
+    """Of all of `whole`'s rows, and of the `selected` ones. None for a variable that has no spread."""
     edges = _edges(whole, name)
     if edges is None:
         return None
-    values = whole.column(name).values
-    bars = np.isnan(values).view(np.uint8) * np.uint8(BARS)
-    for edge in edges[1:-1]:
-        bars += values >= edge
-    return Histogram(name, edges, bars, np.bincount(bars.take(whole.rows), minlength=BARS + 1)[:BARS])
+
+    def counts(rows: np.ndarray) -> np.ndarray:
+        step = len(rows) // _SAMPLE + 1
+        values = np.sort(whole.column_at(name, rows[::step]).values)
+        return step * np.diff(np.searchsorted(values, [-np.inf, *edges[1:-1], np.nan]))
+
+    return Histogram(edges, counts(whole.rows), counts(selected))
 
 
 def _edges(whole: Distribution, name: str) -> np.ndarray | None:

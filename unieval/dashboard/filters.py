@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import streamlit as st
 
-from unieval.analysis.histograms import BARS, Histogram, histogram
+from unieval.analysis.histograms import BARS, histogram
 from unieval.analysis.variables import Variable
 from unieval.analysis.wording import value_title
 from unieval.dashboard import component, state
@@ -14,7 +14,7 @@ from unieval.dashboard.caches import analysis
 from unieval.dashboard.session import Session
 from unieval.dashboard.widgets import bound, literal, option
 from unieval.evaluation import Evaluation
-from unieval.model.conditions import Condition, Value
+from unieval.model.conditions import Condition, Conditions, Value
 from unieval.model.outcomes import CLASSIFICATION_OUTCOMES
 from unieval.views.histograms import LEGEND, range_control
 
@@ -57,21 +57,11 @@ def draw(session: Session) -> None:
 
     for variable in (each for each in shown if each.discrete):
         _values(session.whole, variable, chosen.get(variable.name))
-    found = [_histogram(session.whole, each.name) for each in shown if not each.discrete]
-    histograms = {each.variable: each for each in found if each}
-    if histograms:
-        rows = session.selected.distribution.members
-        controls = "".join(
-            range_control(each, variables[name], each.counts(rows), chosen.get(name))
-            for name, each in histograms.items()
-        )
-        edges = {name: each.edges.tolist() for name, each in histograms.items()}
+    ranges = tuple(each.name for each in shown if not each.discrete)
+    markup, edges = _ranges(session.whole, session.selected, ranges, session.view.filters)
+    if edges:
         component.show(
-            LEGEND + controls,
-            "histograms",
-            key="ranges",
-            script="histograms",
-            on_event=partial(_set_range, edges),
+            markup, "histograms", key="ranges", script="histograms", on_event=partial(_set_range, edges)
         )
     option(
         st.multiselect,
@@ -87,8 +77,14 @@ def draw(session: Session) -> None:
 
 
 @analysis("Counting")
-def _histogram(whole: Evaluation, name: str) -> Histogram | None:
-    return histogram(whole.distribution, name)
+def _ranges(
+    whole: Evaluation, selected: Evaluation, names: tuple[str, ...], filters: Conditions
+) -> tuple[str, dict[str, list[float]]]:
+    """The range controls, and the edges that each one's sliders step through."""
+    rows, chosen = selected.distribution.members, {condition.variable: condition for condition in filters}
+    found = {name: each for name in names if (each := histogram(whole.distribution, rows, name))}
+    controls = (range_control(each, whole.variables[name], chosen.get(name)) for name, each in found.items())
+    return LEGEND + "".join(controls), {name: each.edges.tolist() for name, each in found.items()}
 
 
 def _values(whole: Evaluation, variable: Variable, chosen: Condition | None) -> None:

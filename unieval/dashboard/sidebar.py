@@ -40,8 +40,9 @@ def draw(session: Session | None) -> None:
     with st.container(gap="xsmall"):
         filters.draw(session)
     if session.whole.task != "classification":
-        with st.expander("Advanced"):
-            _advanced(session.whole.settings)
+        with (advanced := st.expander("Advanced", key="advanced", on_change="rerun")):
+            if advanced.open:
+                _advanced(session.whole.settings)
 
 
 def _run_and_model(session: Session | None) -> None:

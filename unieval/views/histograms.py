@@ -15,9 +15,7 @@ LEGEND = (
 )
 
 
-def range_control(
-    histogram: Histogram, variable: Variable, counts: np.ndarray, chosen: Condition | None
-) -> str:
+def range_control(histogram: Histogram, variable: Variable, chosen: Condition | None) -> str:
     """Two sliders, which also serve the keyboard, lie under the bars. Their values are edges' positions."""
     edges, title = histogram.edges, escape(variable.title)
     low, high = (chosen.low, chosen.high) if chosen else (None, None)
@@ -32,13 +30,13 @@ def range_control(
     peak = max(histogram.everything.max(), 1)
     return (
         f'<div class="range{" active" if chosen else ""}" data-variable="{escape(variable.name)}" '
-        f'data-labels="{"|".join(labels)}" data-count="{counts.sum()}" '
+        f'data-labels="{"|".join(labels)}" data-count="{histogram.selected.sum()}" '
         f'style="--from:{first};--to:{last};--bars:{BARS}">'
         f'<div class="label"><span {tip(variable.help)}>{title}</span>'
         f"<output>{labels[first]} – {labels[last]}</output></div>"
         f'<svg viewBox="0 0 {BARS} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">'
         f'<path class="all" d="{_bars(histogram.everything / peak)}"/>'
-        f'<path class="chosen" d="{_bars(counts / peak)}"/></svg>'
+        f'<path class="chosen" d="{_bars(np.minimum(histogram.selected, histogram.everything) / peak)}"/></svg>'
         f'<div class="track">{sliders}</div></div>'
     )
 
