@@ -36,7 +36,7 @@ def range_control(histogram: Histogram, variable: Variable, chosen: Condition | 
         f"<output>{labels[first]} – {labels[last]}</output></div>"
         f'<svg viewBox="0 0 {BARS} {_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">'
         f'<path class="all" d="{_bars(histogram.everything / peak)}"/>'
-        f'<path class="chosen" d="{_bars(np.minimum(histogram.selected, histogram.everything) / peak)}"/></svg>'
+        f'<path class="chosen" d="{_bars(np.minimum(histogram.selected / peak, 1))}"/></svg>'
         f'<div class="track">{sliders}</div></div>'
     )
 
