@@ -159,3 +159,45 @@ def test_a_picture_is_never_taken_from_another_class():
 def test_stops(truth, predictions, message):
     with pytest.raises(InputError, match=message):
         read(file("truth.csv", truth), file("model.csv", predictions))
+
+
+def test_labels_from_1_take_a_list_of_names():
+    dataset = read([1, 2, 3], [1, 2, 2], classes=["a", "b", "c"])
+    assert [dataset.classes.names[label] for label in dataset.objects.label] == ["a", "b", "c"]
+    assert [label for label, _ in predicted(dataset).values()] == ["a", "b", "b"]
+    assert read([1, 2, 3], np.eye(3), classes=["a", "b", "c"]).predictions.label.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"prediction": ["ill", "well", "well", "ill"], "prob": [0.875, 0.25, 0.125, 0.625]},
+        {"prediction": ["ill", "well", "well", "ill"], "prob": [0.125, 0.75, 0.875, 0.375]},
+        {"prediction": ["ill", "well", "well", "ill"], "prob": [0.875, 0.75, 0.875, 0.625]},
+        {"y_pred": [0.125, 0.75, 0.875, 0.375]},
+    ],
+)
+def test_one_score_for_two_classes(columns):
+    dataset = read(pd.DataFrame({"label": ["ill", "well", "ill", "ill"], **columns}))
+    expected = [("ill", 0.875), ("well", 0.75), ("well", 0.875), ("ill", 0.625)]
+    assert list(predicted(dataset).values()) == expected
+
+
+def test_one_score_cannot_tell_three_classes_apart():
+    with pytest.raises(InputError, match="only tell two classes apart"):
+        read([0, 1, 2], [0.1, 0.9, 0.8])
+
+
+def test_an_index_at_odds_with_the_order_stops():
+    truth, guessed = pd.Series([0, 1, 2], [5, 3, 9]), pd.Series([2, 1, 0], [9, 3, 5])
+    for sides in ((truth, guessed), (truth.to_frame("label"), guessed.to_frame("prediction"))):
+        with pytest.raises(InputError, match="different orders"):
+            read(*sides)
+    assert read(truth, pd.Series([0, 1, 2])).predictions.label.tolist() == [0, 1, 2]
+
+
+def test_dicts_give_each_image_its_class():
+    assert predicted(read({1: "cat", 2: "dog"}, {2: "dog", 1: "cat"})) == {
+        "1": ("cat", None),
+        "2": ("dog", None),
+    }

@@ -15,11 +15,10 @@ from unieval.analysis.comparison.truth import adapted, check_comparable, united
 from unieval.analysis.comparison.verdict import Names, Verdict, class_metric, verdict
 from unieval.analysis.context import free_name
 from unieval.analysis.subsets.regressions import regressions
-from unieval.analysis.subsets.settings import SubsetSettings
 from unieval.analysis.variables import Variable
-from unieval.evaluation.attributes import subset_attributes
 from unieval.evaluation.core import Evaluation
 from unieval.evaluation.matrix import difference_html
+from unieval.evaluation.subsets import search_options
 from unieval.model.conditions import Condition, Conditions, from_keywords, one_of
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
@@ -120,11 +119,8 @@ class Comparison:
 
     def subsets(self, *, attributes: Sequence[str] | None = None, **settings: Any) -> pd.DataFrame:
         """Rules by how many more objects b breaks than it fixes. `settings` are as for weak subsets."""
-        chosen = SubsetSettings(**settings)
-        if attributes is None:
-            attributes = subset_attributes(self.a.variables, progress=self.progress)
-        named = [attributes] if isinstance(attributes, str) else attributes
-        return regressions(self.a.distribution, self.b.distribution, named, chosen)
+        search = search_options(self.a.distribution, attributes, settings, self.progress)
+        return regressions(self.a.distribution, self.b.distribution, *search)
 
     def to_html(self) -> str:
         """Everything, for a page with the "table", "matrix" and "comparison" styles."""

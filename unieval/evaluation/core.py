@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import getfullargspec
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +23,7 @@ from unieval.matching.matches import Matches, match
 from unieval.matching.pairs import PairTable
 from unieval.model.conditions import Condition, Conditions, from_keywords
 from unieval.model.dataset import Dataset, Note, Task
-from unieval.model.errors import InputError
+from unieval.model.errors import InputError, check_keywords, check_numbers
 from unieval.model.progress import Progress, silent
 from unieval.model.settings import Pairing, Settings
 
@@ -54,6 +56,8 @@ def evaluate(
     `hierarchy`, `metadata`, `embeddings`, `box_format`, `columns`, `only_predicted_images`) or are further
     fields of `Settings`. Bad input raises `InputError`.
     """
+    known = [*getfullargspec(readers.read).kwonlyargs, "confidence", *Settings.__struct_fields__]
+    check_keywords(options, known, "evaluate")
     advanced = {name: options.pop(name) for name in Settings.__struct_fields__ if name in options}
     settings = Settings(iou=iou, pairing=pairing, **advanced)
     dataset = readers.read(truth, predictions, progress=progress, **options)
@@ -76,6 +80,7 @@ class Evaluation:
 
     @classmethod
     def _at(cls, matches: Matches, variables: Variables, confidence: float | None) -> "Evaluation":
+        check_numbers(confidence=confidence or 0)
         if confidence is not None and not 0 <= confidence <= 1:
             raise InputError(f"confidence must lie between 0 and 1, not {confidence}.")
         table = PairTable(matches, matches.best_confidence if confidence is None else confidence)
@@ -138,6 +143,7 @@ class Evaluation:
 
     def at(self, *, confidence: float | None = None, **settings: Any) -> "Evaluation":
         """The same data and conditions at another confidence threshold, `iou`, or other `Settings`."""
+        check_keywords(settings, ["confidence", *Settings.__struct_fields__], "at")
         matches = self.matches
         wanted = Settings(**msgspec.structs.asdict(self.settings) | settings)
         if wanted != self.settings:
@@ -167,6 +173,10 @@ class Evaluation:
 
     def marginal(self, *variables: str, bins: int = BINS) -> pd.DataFrame:
         """A row for each combination of values that occurs, with its `count` and `probability`."""
+        if not all(isinstance(name, str) for name in variables):
+            raise InputError('Name each variable on its own, as in marginal("true_class", "outcome").')
+        if not isinstance(bins, Integral) or bins < 1:
+            raise InputError(f"bins must be a whole number, 1 or more, not {bins!r}.")
         return self.distribution.marginal(variables, bins)
 
     @cached_property
@@ -217,12 +227,15 @@ class Evaluation:
         """The pairs as tiles, look-alikes together. It has `cells`, and draws in a notebook."""
         from unieval.evaluation.grid import grid
 
+        check_keywords(options, getfullargspec(grid).kwonlyargs, "The grid")
         return grid(self.distribution, self.pairs_at, **options)
 
     def label_issues(self, *others: "Evaluation") -> pd.DataFrame:
         """Likely errors in the truth, likeliest first. `others` are more models that may agree."""
         from unieval.evaluation.labels import label_issues
 
+        if not all(isinstance(other, Evaluation) for other in others):
+            raise InputError("Give each further evaluation on its own, as in label_issues(second, third).")
         return label_issues(self.distribution, [other.distribution for other in others])
 
     def corrected(self, fixes: pd.DataFrame | Iterable[str]) -> "CorrectedTruth":
@@ -250,6 +263,8 @@ class Evaluation:
         from unieval.evaluation.export import write_file
         from unieval.evaluation.report import report_html
 
+        if not isinstance(others or {}, Mapping):
+            raise InputError('others maps a name to each evaluation, as in {"new": other}.')
         comparisons = [
             compare(self, other, names=(name, its), progress=progress)
             for its, other in (others or {}).items()

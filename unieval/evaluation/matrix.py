@@ -14,7 +14,7 @@ from unieval.analysis.matrix.options import NO_GEOMETRY, MatrixOptions, modes
 from unieval.analysis.matrix.table import Table, class_ap, difference_table, shared_tree, table
 from unieval.analysis.matrix.tree import class_tree
 from unieval.model.conditions import one_of
-from unieval.model.errors import InputError
+from unieval.model.errors import InputError, check_keywords
 from unieval.views import spreadsheet
 from unieval.views.markup import standalone
 from unieval.views.matrix import matrix_html, matrix_svg
@@ -83,9 +83,7 @@ class Matrix:
 
 def matrix(distribution: Distribution, mode: str = "confusion", **options: Any) -> Matrix:
     """`options` are the fields of `MatrixOptions`."""
-    if unknown := options.keys() - MatrixOptions.__struct_fields__:
-        known = ", ".join(MatrixOptions.__struct_fields__)
-        raise InputError(f"The matrix has no option {min(unknown)!r}. It has: {known}.")
+    check_keywords(options, MatrixOptions.__struct_fields__, "The matrix")
     try:
         chosen = msgspec.convert({"mode": mode, **options}, MatrixOptions)
     except msgspec.ValidationError as error:

@@ -9,6 +9,7 @@ from unieval.analysis.distribution import Distribution
 from unieval.analysis.subsets.settings import SubsetSettings
 from unieval.analysis.subsets.weak import weak_subsets
 from unieval.evaluation.attributes import subset_attributes
+from unieval.model.errors import check_keywords
 from unieval.model.progress import Progress, silent
 
 
@@ -20,8 +21,16 @@ def subsets(
     **settings: Any,
 ) -> pd.DataFrame:
     """The rules under which the model does worst, in rank order. `settings` are `SubsetSettings`' fields."""
+    search = search_options(distribution, attributes, settings, progress)
+    progress("Finding subsets", 0.5)
+    return weak_subsets(distribution, *search)
+
+
+def search_options(
+    distribution: Distribution, attributes: Sequence[str] | None, settings: dict[str, Any], progress: Progress
+) -> tuple[Sequence[str], SubsetSettings]:
+    check_keywords(settings, ["attributes", *SubsetSettings.__struct_fields__], "The search for subsets")
     chosen = SubsetSettings(**settings)
     if attributes is None:
         attributes = subset_attributes(distribution.variables, progress=progress)
-    progress("Finding subsets", 0.5)
-    return weak_subsets(distribution, [attributes] if isinstance(attributes, str) else attributes, chosen)
+    return [attributes] if isinstance(attributes, str) else attributes, chosen

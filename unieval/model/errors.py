@@ -1,6 +1,7 @@
 """The errors that a user can act on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -14,3 +15,16 @@ class AmbiguousInput(InputError):
         super().__init__(message)
         self.option = option
         self.choices = tuple(choices)
+
+
+def check_keywords(given: Iterable[str], known: Sequence[str], taker: str) -> None:
+    """Refuse a mistyped keyword, and name the ones that there are."""
+    for name in given:
+        if name not in known:
+            raise InputError(f"{taker} has no option {name!r}. It has: {', '.join(known)}.")
+
+
+def check_numbers(**given: object) -> None:
+    for name, value in given.items():
+        if not isinstance(value, Real):
+            raise InputError(f"{name} must be one number, not {value!r}.")

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from unieval.model.errors import InputError
+from unieval.model.errors import InputError, check_numbers
 
 Pairing = Literal["tide", "paper"]
 
@@ -19,6 +19,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     shift_tolerance: float = 1 / 6  # a centre within this share of the width and height is precise
 
     def __post_init__(self) -> None:
+        check_numbers(**{name: getattr(self, name) for name in self.__struct_fields__ if name != "pairing"})
         weights = (self.class_weight, self.iou_weight, 1 + 1e-9 - self.class_weight - self.iou_weight)
         rules = {
             f"iou must be above 0 and at most 1, not {self.iou}": 0 < self.iou <= 1,

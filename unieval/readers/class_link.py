@@ -39,11 +39,7 @@ def truth_classes(truth: Side, listed: Mapping[Key, str] | None) -> Classes:
     """The truth's classes, each with a name of its own. Renumbers `truth.label` to match."""
     if truth.class_names is None and listed:
         ids = truth.class_ids or ()
-        if (
-            listed.keys().isdisjoint(ids[:1])
-            and all(isinstance(i, int) and i - 1 in listed for i in ids)
-            and ids
-        ):
+        if not set(ids) <= listed.keys() and all(isinstance(i, int) and i - 1 in listed for i in ids):
             listed = {key + 1: name for key, name in listed.items() if isinstance(key, int)}
             truth.note("classes are numbered from 1, so 1 was given the first name in the list.")
         truth.label = places(ids, listed)[truth.label]

@@ -58,10 +58,10 @@ def _score_columns(table: Table, true_classes: Sequence[str] = ()) -> dict[str, 
     return prefixed if len(prefixed) > 1 else {name: name for name in headers}
 
 
-def read_table(table: Table, role: Role, true_classes: list[str] | None = None) -> Side:
+def read_table(table: Table, role: Role, true_classes: list[str]) -> Side:
     """One side of a table. Given the truth's classes, score columns can be told from metadata."""
     header = _class_header(table, role)
-    scores = _class_scores(table, header, true_classes or [])
+    scores = _class_scores(table, header, true_classes)
     if role == "predictions" and scores:
         values = np.column_stack([table.numbers(name) for name in scores])
         side = _from_scores(table.source, table.format, values, list(scores.values()))
@@ -71,10 +71,14 @@ def read_table(table: Table, role: Role, true_classes: list[str] | None = None) 
         if len(scores) > 1 and role == "truth":
             return _named(table, _from_one_hot(table, scores))
         raise table.missing("label" if role == "truth" else "prediction")
+    elif role == "predictions" and _are_probabilities(table, header, true_classes):
+        side = _from_one_score(table.source, table.format, table.numbers(header), true_classes)
     else:
         side = _from_labels(table.source, table.format, table.keys(header), table.locator())
         if role == "predictions" and (score := table.header("score")) and not table.blank(score).all():
             side.score = table.numbers(score)
+            if len(true_classes) == 2:
+                _settle_binary_score(side, side.score)
     if role == "truth":
         if table.header("score") and not table.header("label") and not has_both_sides(table):
             side.score = table.maybe_numbers(table.header("score") or "")
@@ -82,6 +86,47 @@ def read_table(table: Table, role: Role, true_classes: list[str] | None = None) 
         used = {header, _image_header(table), *map(table.header, ("prediction", "score", "class")), *scores}
         side.image_metadata = table.typed([name for name in table.named_headers if name not in used])
     return _named(table, side)
+
+
+def _are_probabilities(table: Table, header: str, true_classes: list[str]) -> bool:
+    """Whether the column of predicted classes holds fractions, in a task with two classes."""
+    values = table.maybe_numbers(header) if len(true_classes) == 2 else None
+    if values is None or not _are_fractions(values):
+        return False
+    return not set(map(str, table.frame[header])) <= set(true_classes)
+
+
+def _are_fractions(values: np.ndarray) -> bool:
+    return bool((values % 1 > 0).any() and values.min() >= 0 and values.max() <= 1)
+
+
+def _from_one_score(source: str, format: str, score: np.ndarray, true_classes: Sequence[str]) -> Side:
+    if len(true_classes) > 2:
+        raise InputError(
+            f"{source}: one score an image can only tell two classes apart, but the truth has "
+            f"{len(true_classes):,}. Give the predicted classes, or a score column a class."
+        )
+    side = _from_scores(source, format, np.column_stack([1 - score, score]), [0, 1])
+    side.note("one score an image was read as the probability of the second of two classes.")
+    return side
+
+
+def _settle_binary_score(side: Side, score: np.ndarray) -> None:
+    """Of two classes, a model often reports one's probability, whichever it predicts.
+
+    Then a threshold parts the classes, and the lower one's scores are too low to be confidence in it.
+    """
+    if len(side.written_classes) != 2 or not _are_fractions(score):
+        return
+    scored = int(side.label[score.argmax()])
+    others = score[side.label != scored]
+    if others.max() <= score[side.label == scored].min() and others.min() < min(0.5, score.max()):
+        side.class_scores = np.column_stack([1 - score, score] if scored else [score, 1 - score])
+        side.note(
+            f'the score was read as the probability of "{side.written_classes[scored]}", because every '
+            "image predicted as the other class has a lower one.",
+            True,
+        )
 
 
 def _use_stated_classes(side: Side, stated: Any) -> None:
@@ -206,7 +251,7 @@ def as_array(data: Any, source: str) -> np.ndarray:
         ) from error
 
 
-def read_array(data: Any, source: str, role: Role) -> Side:
+def read_array(data: Any, source: str, role: Role, true_classes: Sequence[str]) -> Side:
     """Labels, or a score column a class, in row order."""
     values = as_array(data, source)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -220,10 +265,8 @@ def read_array(data: Any, source: str, role: Role) -> Side:
             f"{source}: expected one label an image, or one row of scores an image, but got "
             f"{type(data).__name__} of shape {values.shape}."
         )
-    if values.dtype.kind == "f" and (values % 1 > 0).any() and values.min() >= 0 and values.max() <= 1:
-        side = _from_scores(source, "Array of scores", np.column_stack([1 - values, values]), [0, 1])
-        side.note("one score an image was read as the probability of the second of two classes.")
-        return side
+    if values.dtype.kind == "f" and _are_fractions(values):
+        return _from_one_score(source, "Array of scores", values, true_classes)
     if values.dtype.kind in "fO":
         is_label = [
             isinstance(value, str | int | np.integer) or _is_whole(value) for value in values.tolist()

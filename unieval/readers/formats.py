@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from unieval.model.errors import InputError
@@ -30,16 +31,39 @@ def read_side(source: Any, role: Role, columns: Mapping[str, str], true_classes:
     if isinstance(source, Files):
         return _from_files(Contents(source, columns), role, list(true_classes))
     title = "The ground truth" if role == "truth" else "The predictions"
+    if isinstance(source, pd.DataFrame) and source.columns.empty and role == "predictions":
+        source = []
+    if isinstance(source, dict) and source and all(map(np.isscalar, source.values())):
+        source = pd.Series(source).rename(index=str)  # a class for each image
     is_records = isinstance(source, list | tuple) and (not source or isinstance(source[0], dict))
     if isinstance(source, dict) or (is_records and (not source or "category_id" in source[0])):
         return coco.read_in_memory(source, title, role)
     if is_records and all(isinstance(record, dict) for record in source):
+        if "boxes" in source[0]:
+            raise InputError(
+                f"{title}: a dict of arrays for each image is not supported. Give a table with a row a box: "
+                "image, label, xmin, ymin, xmax, ymax, and score for predictions."
+            )
         source = pd.DataFrame(source, dtype=object)
     if isinstance(source, pd.Series) and source.index.inferred_type == "string":
         source = source.rename_axis("image").to_frame("label")
     if isinstance(source, pd.DataFrame):
         return _from_table(replace(from_frame(source, title), chosen=columns), role, list(true_classes))
-    return classification.read_array(source, title, role)
+    return classification.read_array(source, title, role, true_classes)
+
+
+def require_one_order(truth: Any, predictions: Any) -> None:
+    """Rows without image names go by their order, which must not be at odds with pandas' index."""
+    if not all(isinstance(side, pd.Series | pd.DataFrame) for side in (truth, predictions)):
+        return
+    true, predicted = truth.index, predictions.index
+    is_reordered = true.is_unique and len(true) == len(predicted) and true.isin(predicted).all()
+    if is_reordered and not true.equals(predicted):
+        raise InputError(
+            "The ground truth and the predictions have the same index in different orders, and no image "
+            "names. Call sort_index() on both to pair rows by the index, or reset_index(drop=True) to pair "
+            "them by their order."
+        )
 
 
 def require_both_sides(source: Any, columns: Mapping[str, str]) -> Any:
@@ -163,6 +187,8 @@ def _read_group(
         case "ranked":
             return classification.read_ranked_lines(files, members)
         case "array":
-            return classification.read_array(classification.load_array(files, name), title, role)
+            return classification.read_array(
+                classification.load_array(files, name), title, role, true_classes
+            )
         case _:
             return _from_table(contents.table(group), role, true_classes)

@@ -13,6 +13,7 @@ from unieval.readers.boxes import NORMALISED, checked_boxes, to_xywh
 from unieval.readers.side import Role, Side, counted, examples
 
 _GRID = 640.0  # the side of the square on which polygons are drawn when their image's size is unknown
+_HARDLY_ANY = 0.1  # boxes at the wrong scale still find a few objects by chance
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,10 @@ def measure(truth: Side, side: Side, sizes: np.ndarray, task: Task, format_is_gi
 
     fit = fit_of(replace(side, boxes=predictions["box"], box_format="xywh"), side.image, sample, scale)
     pairs = truth.label[overlaps.joined(sample.rows)[fit.iou >= overlaps.FOUND_AT]], side.label[fit.finder]
-    if not fit.found and len(fit.iou) >= 20:
+    if fit.found < _HARDLY_ANY * fit.possible and len(fit.iou) >= 20:
         side.note(
-            "no prediction that was checked lies on an object. See that both sides use the same image sizes."
+            f"a prediction lies on only {fit.found:,} of the {len(fit.iou):,} objects checked. See that both "
+            "sides use the same image sizes and ids, and that x comes before y."
         )
     return Geometry(objects, predictions, side, pairs, sizes, normalised)
 

@@ -46,7 +46,11 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
             side.box_format = options.box_format
         else:
             settle_units(side)
+    predicted_names = options.predicted_names
+    names_both = predicted_names and predicted_names is options.truth_names and truth.class_names is None
     classes = truth_classes(truth, options.truth_names)
+    if names_both:  # the truth may have shown that the list counts from 1
+        predicted_names = dict(zip(truth.class_ids or (), truth.written_classes, strict=True))
     listed_images, listed_objects = len(truth.written_images), len(truth)
 
     files = image_link.find_pictures(truth, options.pictures, options.pictures_are_given)
@@ -77,7 +81,7 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
             'corners were counted from 1, as in Pascal VOC. If they count from 0, set "box_format" to xyxy.'
         )
     settle_scores(side)
-    names = link_classes(truth, classes, side, shapes.pairs, options.predicted_names, options.chosen_classes)
+    names = link_classes(truth, classes, side, shapes.pairs, predicted_names, options.chosen_classes)
     classes, predictions, mapping = _predictions(side, names, classes, shapes.predictions)
 
     embeddings = options.embeddings
@@ -111,9 +115,13 @@ def link(truth: Side, side: Side, options: Options) -> Dataset:
 def _possible_tasks(truth: Side, side: Side) -> tuple[Task, ...]:
     if not truth.written_images:
         raise InputError(f"{truth.source} lists no images. Check that it is the ground truth.")
+    if not len(side) and not truth.written_classes:
+        raise InputError(
+            f"{truth.source} lists no objects or classes, and there are no predictions. Check both files."
+        )
     if not len(side):
         side.boxes, side.has_masks = None if truth.boxes is None else np.zeros((0, 4)), truth.has_masks
-        side.image_names = side.image_names or []
+        side.image_names, side.score = side.image_names or [], np.zeros(0)
     if truth.is_classification != side.is_classification:
         labels, boxes = (truth, side) if truth.is_classification else (side, truth)
         raise InputError(

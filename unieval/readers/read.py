@@ -43,6 +43,8 @@ def read(
     it to a class name; `class_mapping` is such a mapping beside a list. `box_format` is the predictions'.
     `columns` maps a role to a table's header.
     """
+    if not isinstance(columns or {}, Mapping):
+        raise InputError('The option "columns" maps a role to a header, as in {"label": "Tier"}.')
     columns = dict(columns or {})
     _check_choice("box_format", [box_format] if box_format else [], BOX_FORMATS)
     _check_choice("columns", columns, COLUMN_ROLES)
@@ -66,6 +68,8 @@ def read(
     true_side = formats.read_side(truth, "truth", columns)
     progress("Reading the predictions", 0.2)
     side = formats.read_side(_opened(predictions), "predictions", columns, true_side.written_classes)
+    if true_side.image_names is None or side.image_names is None:
+        formats.require_one_order(truth, predictions)
 
     progress("Linking images and classes", 0.8)
     listed, chosen = _class_choices(side_inputs.get("classes"), true_side)

@@ -39,13 +39,30 @@ def read_nested(files: Files, name: str) -> Any:
     import yaml
 
     try:
-        return yaml.load(text, yaml.BaseLoader)
+        document = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
         raise InputError(
             f"{files.title(name)}{line}: this is not valid YAML, or is nested too deeply."
         ) from error
+    _check_expansion(document, files.title(name))
+    return document
+
+
+def _check_expansion(document: Any, title: str) -> None:
+    """YAML's aliases let a few lines stand for billions of entries."""
+    nodes, characters = [document], 0
+    for node in nodes:
+        if isinstance(node, str):
+            characters += len(node)
+        elif isinstance(node, dict):
+            characters += sum(map(len, node))
+            nodes += node.values()
+        elif isinstance(node, list):
+            nodes += node
+        limits.check(len(nodes), limits.HIERARCHY_NODES, title, "entries")
+    limits.check(characters, limits.SIDE_FILE_BYTES, title, "characters")
 
 
 def read_class_names(source: Any) -> dict[Key, str]:
