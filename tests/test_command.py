@@ -64,3 +64,23 @@ def test_bad_input_gives_one_message(files, tmp_path):
 def test_help_imports_nothing_heavy():
     script = "import sys, unieval.cli; print({'numpy', 'pandas', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_ways_out_that_messages_name_are_options(tmp_path):
+    (tmp_path / "truth.csv").write_text("image,Tier\na.jpg,cat\nb.jpg,dog\nc.jpg,dog\n")
+    (tmp_path / "model.csv").write_text("image,prediction\na.jpg,Katze\nb.jpg,Hund\n")
+    sides = [str(tmp_path / name) for name in ("truth.csv", "model.csv")]
+    options = ["--columns", "label=Tier", "--class-mapping", "Katze=cat", "--class-mapping", "Hund=dog"]
+    for more, accuracy in (([], 2 / 3), (["--only-predicted-images"], 1)):
+        printed = json.loads(run("evaluate", *sides, "--json", *options, *more).stdout)
+        assert printed["metrics"]["accuracy"] == accuracy
+    assert "ROLE=HEADER" in run("evaluate", *sides, "--columns", "Tier").stderr
+    assert run("runs", "add", *sides, *options, "--only-predicted-images").exit_code == 0
+
+
+def test_models_with_one_file_name_go_by_their_folders(tmp_path):
+    paths = [tmp_path / folder / "results.csv" for folder in ("truth", "old", "new")]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text("image,label\na.jpg,cat\nb.jpg,dog\n")
+    assert json.loads(run("compare", *map(str, paths), "--json").stdout)["models"] == {"a": "old", "b": "new"}

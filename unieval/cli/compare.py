@@ -1,7 +1,6 @@
 """`unieval compare`: is the second model better than the first, and where is it worse?"""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -38,18 +37,9 @@ def compare(
     from unieval.evaluation import comparison
     from unieval.views.comparison import leading_regressions
 
-    paths = predictions_a, predictions_b
-    a, b = (terminal.load(truth, path, options) for path in paths)
-    if {a.task, b.task} == {"detection", "segmentation"}:
-        terminal.say("Note: Only one model has masks, so both are judged by their boxes.", stderr=True)
-        a, b = (
-            each if each.task == "detection" else terminal.load(truth, path, options | {"task": "detection"})
-            for each, path in zip((a, b), paths, strict=True)
-        )
-    stems = Path(predictions_a).stem, Path(predictions_b).stem
-    names = next((each for each in (stems, paths) if all(each) and each[0] != each[1]), ("A", "B"))
+    (name_a, a), (name_b, b) = terminal.load_models(truth, (predictions_a, predictions_b), options).items()
     with terminal.progress_bar() as progress:
-        compared = comparison.compare(a, b, names=names, progress=progress)
+        compared = comparison.compare(a, b, names=(name_a, name_b), progress=progress)
         verdict, rules = compared.verdict(), leading_regressions(compared.subsets())
     rules = rules[rules["significant"]].drop(columns=["conditions", "folded_under", "significant"])
 
@@ -58,7 +48,7 @@ def compare(
         terminal.print_json(
             {
                 "task": a.task,
-                "models": {"a": names[0], "b": names[1]},
+                "models": {"a": name_a, "b": name_b},
                 "confidence": {"a": a.confidence, "b": b.confidence},
                 "verdict": asdict(verdict),
                 "class_metric": tables["classes"].attrs["metric"],

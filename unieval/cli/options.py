@@ -1,4 +1,4 @@
-"""Options that several commands share, and the way from them to an evaluation."""
+"""Options that several commands share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -6,6 +6,13 @@ from typing import Any, TypeVar
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _as_mapping(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if not all("=" in each for each in given):
+        raise click.BadParameter(f"write each as {option.metavar}.")
+    return dict(each.split("=", 1) for each in given) or None
+
 
 _READING = (
     click.option("--images", metavar="PATH", help="Folder or ZIP of the images."),
@@ -27,6 +34,28 @@ _READING = (
     click.option("--embeddings", metavar="PATH", help="An .npy array with a row for each image or object."),
     click.option(
         "--box-format", "--box_format", metavar="NAME", help="How predicted boxes are written, such as xyxy."
+    ),
+    click.option(
+        "--class-mapping",
+        "--class_mapping",
+        multiple=True,
+        metavar="PREDICTED=TRUE",
+        callback=_as_mapping,
+        help="The true class that a predicted name or number stands for. Repeatable.",
+    ),
+    click.option(
+        "--columns",
+        multiple=True,
+        metavar="ROLE=HEADER",
+        callback=_as_mapping,
+        help="Which of a table's columns is which, such as label=Tier. Repeatable.",
+    ),
+    click.option(
+        "--only-predicted-images",
+        "--only_predicted_images",
+        flag_value=True,
+        default=None,
+        help="Leave out the images that have no predictions.",
     ),
 )
 

@@ -16,6 +16,7 @@ from rich.table import Column, Table
 
 from unieval.evaluation import Evaluation, evaluate
 from unieval.model.progress import Progress
+from unieval.model.words import model_names, stem
 
 _PIPE_WIDTH = 200
 
@@ -58,7 +59,7 @@ def load(truth: str, predictions: str | None, options: dict[str, Any]) -> Evalua
 def load_models(truth: str, paths: Sequence[str], options: dict[str, Any]) -> dict[str, Evaluation]:
     """Several models by name, all judged by the same task."""
     if not paths:
-        return {Path(truth).stem: load(truth, None, options)}
+        return {stem(truth): load(truth, None, options)}
     models = [load(truth, path, options) for path in paths]
     if {model.task for model in models} == {"detection", "segmentation"}:
         say("Note: Not every model has masks, so all are judged by their boxes.", stderr=True)
@@ -66,13 +67,7 @@ def load_models(truth: str, paths: Sequence[str], options: dict[str, Any]) -> di
             model if model.task == "detection" else load(truth, path, options | {"task": "detection"})
             for model, path in zip(models, paths, strict=True)
         ]
-    namings = (
-        [Path(path).stem for path in paths],
-        paths,
-        [f"{path} ({at + 1})" for at, path in enumerate(paths)],
-    )
-    names = next(names for names in namings if all(names) and len(set(names)) == len(paths))
-    return dict(zip(names, models, strict=True))
+    return dict(zip(model_names([Path(path).absolute() for path in paths]), models, strict=True))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unieval.model.errors import AmbiguousInput
+from unieval.model.words import counted
 from unieval.readers import overlaps
 from unieval.readers.boxes import BOX_FORMATS, NORMALISED, in_shares, looks_normalised, to_xywh
 from unieval.readers.overlaps import Fit, Sample
-from unieval.readers.side import Side, counted
+from unieval.readers.side import Side
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from unieval.model.errors import InputError
+from unieval.model.words import examples
 from unieval.readers import classification, limits, recognise
 from unieval.readers.box_tables import holds_boxes
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group
-from unieval.readers.side import examples
 from unieval.readers.side_files import read_nested
 from unieval.readers.sources import Files, as_files, base, folder, shared_folder, suffix
 from unieval.readers.table_files import read_table

@@ -14,8 +14,9 @@ import numpy as np
 
 from unieval.model.dataset import Classes
 from unieval.model.errors import AmbiguousInput, InputError
+from unieval.model.words import counted, examples
 from unieval.readers import limits
-from unieval.readers.side import Key, Side, as_key, counted, examples, places
+from unieval.readers.side import Key, Side, as_key, places
 from unieval.readers.tables import plain
 
 _FEW = 5

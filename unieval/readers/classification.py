@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from unieval.model.errors import InputError
-from unieval.readers.side import Role, Side, as_key, class_columns, examples, factorize, places, repeated
+from unieval.model.words import examples
+from unieval.readers.side import Role, Side, as_key, class_columns, factorize, places, repeated
 from unieval.readers.sources import Files, base, below_shared_folder, folder, is_picture
 from unieval.readers.tables import Table, plain
 

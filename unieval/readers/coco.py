@@ -9,21 +9,12 @@ import numpy as np
 import pandas as pd
 
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import limits
 from unieval.readers.coco_records import NO_SHAPE, Annotation, ascending, collect, id_order, read_results
 from unieval.readers.json_text import parse, to_json
 from unieval.readers.metadata import scalar_columns
-from unieval.readers.side import (
-    Key,
-    Role,
-    Side,
-    as_key,
-    counted,
-    examples,
-    places,
-    repeated,
-    supercategories,
-)
+from unieval.readers.side import Key, Role, Side, as_key, places, repeated, supercategories
 
 _IMAGE_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured", "url", "path"}
 

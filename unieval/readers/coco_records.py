@@ -13,13 +13,7 @@ from unieval.model.errors import InputError
 from unieval.readers import limits
 from unieval.readers.json_text import parse
 from unieval.readers.masks import Shape
-from unieval.readers.side import (
-    Key,
-    Side,
-    as_key,
-    factorize,
-    places,
-)
+from unieval.readers.side import Key, Side, as_key, factorize, places
 
 _NO_BOX = (np.nan,) * 4
 NO_SHAPE = msgspec.Raw(b"null")

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import limits
 from unieval.readers.metadata import scalar_columns
 from unieval.readers.names import without_ending
-from unieval.readers.side import Side, counted, examples, places, repeated
+from unieval.readers.side import Side, places, repeated
 from unieval.readers.sources import base, below_shared_folder, suffix
 
 

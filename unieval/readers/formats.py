@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unieval.model.errors import InputError
+from unieval.model.words import examples
 from unieval.readers import classification, coco, coco_numbers, coco_records
 from unieval.readers.box_tables import holds_boxes, read_box_table
 from unieval.readers.bundle import Contents, merged
@@ -15,7 +16,7 @@ from unieval.readers.cvat import read_cvat
 from unieval.readers.json_text import json_bytes, parse
 from unieval.readers.labelme import read_labelme
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group, opening
-from unieval.readers.side import Role, Side, examples
+from unieval.readers.side import Role, Side
 from unieval.readers.side_files import read_project
 from unieval.readers.sources import Files, base, shared_folder, suffix
 from unieval.readers.tables import Table, from_frame

@@ -7,10 +7,11 @@ import numpy as np
 
 from unieval.model.dataset import Task
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import masks, overlaps
 from unieval.readers.box_choice import choose_box_format, fit_of, settle_truth_corners
 from unieval.readers.boxes import NORMALISED, checked_boxes, to_xywh
-from unieval.readers.side import Role, Side, counted, examples
+from unieval.readers.side import Role, Side
 
 _GRID = 640.0  # the side of the square on which polygons are drawn when their image's size is unknown
 _HARDLY_ANY = 0.1  # boxes at the wrong scale still find a few objects by chance

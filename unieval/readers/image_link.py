@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import limits, names
 from unieval.readers.pictures import PictureFiles
-from unieval.readers.side import Side, as_key, counted, examples, places, take_rows
+from unieval.readers.side import Side, as_key, places, take_rows
 from unieval.readers.sources import Files, folder, is_picture, shared_folder, suffix
 
 _SPLITS = {"train", "val", "valid", "validation", "test"}

@@ -8,12 +8,13 @@ import numpy as np
 
 from unieval.model.dataset import Classes, Dataset, Images, Objects, Predictions, Reading, Task
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import geometry, image_link, side_files
 from unieval.readers.box_choice import settle_units
 from unieval.readers.class_link import link_classes, truth_classes
 from unieval.readers.pictures import PictureFiles
 from unieval.readers.scores import settle_scores
-from unieval.readers.side import Key, Side, counted, examples, places, take_rows
+from unieval.readers.side import Key, Side, places, take_rows
 from unieval.readers.sources import Files
 
 

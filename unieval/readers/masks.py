@@ -10,8 +10,9 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from unieval.model.errors import InputError
+from unieval.model.words import counted
 from unieval.readers import limits, rle
-from unieval.readers.side import Role, Side, counted
+from unieval.readers.side import Role, Side
 
 _NOWHERE = (0.0,) * 6
 

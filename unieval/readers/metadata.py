@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from unieval.model.dataset import Note
-from unieval.readers.side import examples
+from unieval.model.words import examples
 
 
 def almost_numeric(table: pd.DataFrame) -> list[Note]:

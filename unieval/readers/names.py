@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from unieval.model.errors import InputError
-from unieval.readers.side import examples, places
+from unieval.model.words import examples
+from unieval.readers.side import places
 from unieval.readers.sources import PICTURE_SUFFIXES
 
 _ENDINGS = PICTURE_SUFFIXES | {".txt", ".xml", ".json"}

@@ -10,12 +10,13 @@ import pandas as pd
 from unieval.model.dataset import Dataset, Task
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
+from unieval.model.words import examples
 from unieval.readers import formats, side_files
 from unieval.readers.boxes import BOX_FORMATS
 from unieval.readers.bundle import Bundle, unbundle
 from unieval.readers.link import Options, link
 from unieval.readers.metadata import almost_numeric
-from unieval.readers.side import Key, Side, as_key, examples
+from unieval.readers.side import Key, Side, as_key
 from unieval.readers.sources import Files, as_files, is_stored, suffix
 from unieval.readers.tables import COLUMN_ROLES
 

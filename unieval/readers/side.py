@@ -171,14 +171,3 @@ def repeated(keys: Iterable[Any]) -> Any | None:
             return key
         seen.add(key)
     return None
-
-
-def examples(values: Iterable[Any], count: int = 3) -> str:
-    """A few values, for a message."""
-    listed = list(values)
-    return ", ".join(f'"{str(value)[:80]}"' for value in listed[:count]) + (", …" * (len(listed) > count))
-
-
-def counted(count: int, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
-    return f"{count:,} {noun if count == 1 else plural}"

@@ -10,10 +10,11 @@ import pandas as pd
 
 from unieval.model.dataset import Embeddings, Images, Note
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers import limits, names
 from unieval.readers.classification import as_array, load_array
 from unieval.readers.json_text import parse
-from unieval.readers.side import Key, as_key, counted, examples, places, repeated, supercategories, take_rows
+from unieval.readers.side import Key, as_key, places, repeated, supercategories, take_rows
 from unieval.readers.sources import Files, as_files, base, is_stored, suffix
 from unieval.readers.table_files import read_table
 from unieval.readers.tables import Table, from_frame, plain

@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unieval.model.errors import AmbiguousInput, InputError
+from unieval.model.words import examples
 from unieval.readers import limits
-from unieval.readers.side import examples, repeated
+from unieval.readers.side import repeated
 
 COLUMN_ROLES = {
     "image": "The image's file name or id",

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from unieval.model.errors import InputError
+from unieval.model.words import counted, examples
 from unieval.readers.boxes import looks_normalised
-from unieval.readers.side import Role, Side, as_key, class_columns, counted, examples, factorize
+from unieval.readers.side import Role, Side, as_key, class_columns, factorize
 from unieval.readers.sources import Files, base, below_shared_folder
 from unieval.readers.text_lines import NUMBER, Lines, split_lines
 

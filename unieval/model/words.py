@@ -1,0 +1,30 @@
+"""Counts, examples and models' names, for messages in every layer."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 object" or "1,204 objects"."""
+    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def examples(values: Iterable[Any], count: int = 3) -> str:
+    """A few values, in quotes."""
+    listed = list(values)
+    return ", ".join(f'"{str(value)[:80]}"' for value in listed[:count]) + (", …" * (len(listed) > count))
+
+
+def stem(file_name: str) -> str:
+    """The name that a file gives its run or model."""
+    return PurePath(file_name).stem.strip() or "unnamed"
+
+
+def model_names(paths: Sequence[PurePath]) -> list[str]:
+    """Tools give all their results one file name. The nearest folder that differs then tells them apart."""
+    stems = [stem(path.name) for path in paths]
+    folders = zip(*(reversed(path.parent.parts) for path in paths), strict=False)
+    numbered = [name if name not in stems[:at] else f"{name} ({at + 1})" for at, name in enumerate(stems)]
+    return list(next((names for names in (stems, *folders) if len(set(names)) == len(paths)), numbered))
