@@ -11,6 +11,7 @@ from unieval.analysis.variables import Variable, Variables
 from unieval.model.conditions import Condition, Value
 from unieval.model.dataset import Task
 from unieval.model.outcomes import OUTCOME_TITLES
+from unieval.model.words import counted
 
 NOT_APPLICABLE = "n/a"
 TASK_TITLES = {"classification": "Classification", "detection": "Boxes", "segmentation": "Masks"}
@@ -88,12 +89,6 @@ def points(value: float | None, signed: bool = False) -> str:
 
 def ap_title(iou: float) -> str:
     return f"AP{iou * 100:g}"
-
-
-def counted(count: int, noun: str) -> str:
-    """ "1 object", "1,204 objects"."""
-    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def item_noun(task: Task) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from unieval.cli.options import json_option, reading_options
+from unieval.model.words import counted
 
 _COLUMNS = ("rule", "excess_errors", "objects", "predictions", "precision", "recall", "gap")
 
@@ -64,7 +65,7 @@ def subsets(
             }
         )
         return
-    searched = wording.counted(rules.attrs["searched"], "rule")
+    searched = counted(rules.attrs["searched"], "rule")
     terminal.say(f"{wording.summary(evaluation.distribution)} · {searched} searched")
     if rules.empty:
         terminal.say(why_none(evaluation.distribution, settings))

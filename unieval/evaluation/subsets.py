@@ -1,4 +1,4 @@
-"""Weak subsets and regressions, on the attributes that are worth mining unless others are named."""
+"""Weak subsets, on the attributes that are worth mining unless others are named."""
 
 from collections.abc import Sequence
 from typing import Any

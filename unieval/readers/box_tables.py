@@ -36,7 +36,7 @@ def read_box_table(table: Table, role: Role) -> Side:
     codes, written = factorize(table.keys(image_header))
     image_names = sorted({str(name) for name in written})
     image = places(map(str, written), image_names)[codes]
-    sizes, size_headers = _sizes(table, box_format, image, len(image_names))
+    sizes, size_headers = _sizes(table, box_format, box_headers, image, len(image_names))
 
     # A row with no box names an image that has no objects.
     has_box = ~np.logical_and.reduce([table.blank(header) for header in box_headers])
@@ -108,14 +108,13 @@ def _boxes(table: Table, headers: list[str]) -> np.ndarray:
 
 
 def _sizes(
-    table: Table, box_format: str, image: np.ndarray, count: int
+    table: Table, box_format: str, box_headers: list[str], image: np.ndarray, count: int
 ) -> tuple[np.ndarray | None, list[str]]:
     headers = [table.header("image_width"), table.header("image_height")]
     is_implied = not all(headers)
     if is_implied:  # beside corners or "bbox_width", a plain "width" is the image's
-        used = _box_headers(table)[1]
         headers = [
-            next((h for h in table.headers if plain(h) == key and h not in used), None)
+            next((h for h in table.headers if plain(h) == key and h not in box_headers), None)
             for key in ("width", "height")
         ]
     if not all(headers):
@@ -123,7 +122,7 @@ def _sizes(
     named = [header or "" for header in headers]
     stated = np.column_stack([table.numbers(header) for header in named])
     if is_implied and box_format == "xyxy":
-        corners = _boxes(table, _box_headers(table)[1])
+        corners = _boxes(table, box_headers)
         if np.allclose(np.nan_to_num(corners[:, 2:] - corners[:, :2] - stated), 0, atol=1.01):
             return None, named  # unless it is the box's own
     sizes = np.full((count, 2), np.nan)

@@ -8,8 +8,9 @@ from typing import Any
 
 from unieval.model.errors import InputError
 from unieval.model.words import examples
-from unieval.readers import classification, limits, recognise
+from unieval.readers import limits, recognise
 from unieval.readers.box_tables import holds_boxes
+from unieval.readers.class_tables import has_both_sides, has_only_scores
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group
 from unieval.readers.side_files import read_nested
 from unieval.readers.sources import Files, as_files, base, folder, shared_folder, suffix
@@ -105,7 +106,7 @@ class Contents:
             map(table.header, ("label", "class", "prediction"))
         ):
             return "metadata"
-        if not holds_boxes(table) and classification.has_both_sides(table):
+        if not holds_boxes(table) and has_both_sides(table):
             return "both"
         score = table.header("score")
         scores = table.maybe_numbers(score) if score else None
@@ -115,7 +116,7 @@ class Contents:
             return "plain"
         if not table.header("image"):
             return ""
-        if classification.has_only_scores(table):
+        if has_only_scores(table):
             return "scored"
         return "metadata" if len(table.frame) >= len(self.pictures) / 2 else ""
 

@@ -10,14 +10,16 @@ import pandas as pd
 from unieval.model.errors import InputError
 from unieval.model.words import examples
 from unieval.readers import classification, coco, coco_numbers, coco_records
+from unieval.readers.arrays import load_array, read_array
 from unieval.readers.box_tables import holds_boxes, read_box_table
 from unieval.readers.bundle import Contents, merged
+from unieval.readers.class_names import read_project
+from unieval.readers.class_tables import has_both_sides, read_class_table
 from unieval.readers.cvat import read_cvat
 from unieval.readers.json_text import json_bytes, parse
 from unieval.readers.labelme import read_labelme
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group, opening
 from unieval.readers.side import Role, Side
-from unieval.readers.side_files import read_project
 from unieval.readers.sources import Files, base, shared_folder, suffix
 from unieval.readers.tables import Table, from_frame
 from unieval.readers.text import read_text
@@ -50,7 +52,7 @@ def read_side(source: Any, role: Role, columns: Mapping[str, str], true_classes:
         source = source.rename_axis("image").to_frame("label")
     if isinstance(source, pd.DataFrame):
         return _from_table(replace(from_frame(source, title), chosen=columns), role, list(true_classes))
-    return classification.read_array(source, title, role, true_classes)
+    return read_array(source, title, role, true_classes)
 
 
 def require_one_order(truth: Any, predictions: Any) -> None:
@@ -81,7 +83,7 @@ def require_both_sides(source: Any, columns: Mapping[str, str]) -> Any:
         raise InputError(
             f"{name} holds only one side. Give the ground truth first, and the predictions second."
         )
-    if not classification.has_both_sides(table):
+    if not has_both_sides(table):
         raise table.missing("prediction" if table.header("label") or table.header("class") else "label")
     return source
 
@@ -89,7 +91,7 @@ def require_both_sides(source: Any, columns: Mapping[str, str]) -> Any:
 def _from_table(table: Table, role: Role, true_classes: list[str]) -> Side:
     if holds_boxes(table):
         return read_box_table(table, role)
-    return classification.read_table(table, role, true_classes)
+    return read_class_table(table, role, true_classes)
 
 
 def _from_files(contents: Contents, role: Role, true_classes: list[str]) -> Side:
@@ -188,8 +190,6 @@ def _read_group(
         case "ranked":
             return classification.read_ranked_lines(files, members)
         case "array":
-            return classification.read_array(
-                classification.load_array(files, name), title, role, true_classes
-            )
+            return read_array(load_array(files, name), title, role, true_classes)
         case _:
             return _from_table(contents.table(group), role, true_classes)

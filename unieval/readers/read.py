@@ -14,6 +14,8 @@ from unieval.model.words import examples
 from unieval.readers import formats, side_files
 from unieval.readers.boxes import BOX_FORMATS
 from unieval.readers.bundle import Bundle, unbundle
+from unieval.readers.class_names import read_class_names
+from unieval.readers.hierarchy import read_hierarchy
 from unieval.readers.link import Options, link
 from unieval.readers.metadata import almost_numeric
 from unieval.readers.side import Key, Side, as_key
@@ -120,7 +122,7 @@ def _by_written_class(mapping: Mapping[Any, Any]) -> dict[str, str]:
 def _class_choices(classes: Any, truth: Side) -> tuple[dict[Key, str] | None, dict[str, str]]:
     """Class names by number, and the classes that the user has linked by hand."""
     if not isinstance(classes, Mapping):
-        return None if classes is None else side_files.read_class_names(classes), {}
+        return None if classes is None else read_class_names(classes), {}
     chosen = _by_written_class(classes)
     # If the truth has only numbers and the mapping gives them all new names, it names both sides.
     numbers = set(truth.written_classes)
@@ -138,7 +140,7 @@ def _check_choice(option: str, given: Any, allowed: Mapping[str, str]) -> None:
 def _with_side_files(dataset: Dataset, hierarchy: Any, metadata: Any, columns: Mapping[str, str]) -> Dataset:
     classes, images, notes = dataset.classes, dataset.images, list(dataset.reading.notes)
     if hierarchy is not None:
-        groups, said = side_files.read_hierarchy(hierarchy, classes.names)
+        groups, said = read_hierarchy(hierarchy, classes.names)
         classes, notes = replace(classes, groups=groups), notes + said
     if metadata is not None:
         table, said = side_files.read_metadata(metadata, images, columns)

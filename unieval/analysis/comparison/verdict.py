@@ -7,6 +7,7 @@ import numpy as np
 
 from unieval.analysis import wording
 from unieval.analysis.comparison.differences import Differences
+from unieval.model.words import counted
 
 Names = tuple[str, str]
 Direction = Literal["better", "worse", "unclear"]
@@ -104,4 +105,4 @@ def _by_class(better: tuple[str, ...], worse: tuple[str, ...]) -> str:
 
 
 def _listed(classes: tuple[str, ...]) -> str:
-    return ", ".join(classes) if len(classes) <= _CLASSES_NAMED else wording.counted(len(classes), "class")
+    return ", ".join(classes) if len(classes) <= _CLASSES_NAMED else counted(len(classes), "class")
