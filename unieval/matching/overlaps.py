@@ -102,9 +102,10 @@ def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
     total = 0
     for row, found in touching(predictions, objects, len(dataset.images)):
         shared = intersection(predictions.box.take(row, axis=0), objects.box.take(found, axis=0))
+        own, other = predictions.area[row], objects.area[found]
         if dataset.task == "segmentation":
-            shared = np.minimum(shared, np.minimum(predictions.area[row], objects.area[found]))
-        iou = _iou(dataset, row, found, shared)
+            shared = np.minimum(shared, np.minimum(own, other))
+        iou = _iou(shared, own, other, objects.crowd[found])
         kept = np.flatnonzero(iou >= floor)
         parts.append((row[kept], found[kept], iou[kept]))
         total += len(kept)
@@ -116,11 +117,9 @@ def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
 
 
-def _iou(dataset: Dataset, row: np.ndarray, found: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    assert dataset.predictions.area is not None and dataset.objects.area is not None
-    own, other = dataset.predictions.area[row], dataset.objects.area[found]
+def _iou(shared: np.ndarray, own: np.ndarray, other: np.ndarray, is_crowd: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore", divide="ignore"):
-        return shared / np.where(dataset.objects.crowd[found], own, own + other - shared)
+        return shared / np.where(is_crowd, own, own + other - shared)
 
 
 def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -167,13 +166,18 @@ def _corners(side: Annotations, order: np.ndarray) -> np.ndarray:
 
 
 def _mask_iou(dataset: Dataset, row: np.ndarray, found: np.ndarray) -> np.ndarray:
-    assert dataset.predictions.masks is not None and dataset.objects.masks is not None
+    predictions, objects = dataset.predictions, dataset.objects
+    assert predictions.masks is not None and predictions.area is not None
+    assert objects.masks is not None and objects.area is not None
     order = stable_order(found)
     is_new = starts_run(found[order])
     shared = np.empty(len(row))
     shared[order] = shared_pixels(
-        [mask["counts"] for mask in dataset.predictions.masks[row[order]]],
-        [mask["counts"] for mask in dataset.objects.masks[found[order[is_new]]]],
+        [mask["counts"] for mask in predictions.masks[row[order]]],
+        [mask["counts"] for mask in objects.masks[found[order[is_new]]]],
         np.cumsum(is_new) - 1,
     )
-    return _iou(dataset, row, found, shared)
+    # With no image sizes, areas are shares of the one grid that all masks are drawn on.
+    pixels = np.prod(objects.masks[0]["size"]) if dataset.normalised and len(objects) else 1
+    own, other = np.rint(predictions.area[row] * pixels), np.rint(objects.area[found] * pixels)
+    return _iou(shared, own, other, objects.crowd[found])
