@@ -5,11 +5,13 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import unieval
 from unieval.cli import main
+from unieval.imaging import semantic
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("sample_data/*/README.md"))]
@@ -31,12 +33,24 @@ def models(samples):
 
 @pytest.fixture
 def in_a_sample(page, samples, tmp_path, monkeypatch):
-    sample = page.parent if page.parent.parent == samples else samples / "groceries"
-    monkeypatch.chdir(shutil.copytree(sample, tmp_path / "sample"))
+    """The manual's examples run in a copy of the groceries, and a sample's own from the clone's root."""
+    is_own = page.parent.parent == samples
+    monkeypatch.chdir(ROOT if is_own else shutil.copytree(samples / "groceries", tmp_path / "sample"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page, models, in_a_sample):
+@pytest.fixture
+def colours_for_concepts(monkeypatch):
+    """The real model, which test_concepts.py runs, would take minutes over a whole sample."""
+    monkeypatch.setattr(
+        semantic, "embed", lambda pictures, model: np.array([np.mean(each, (0, 1)) for each in pictures])
+    )
+    monkeypatch.setattr(semantic, "embed_concept", lambda concept, model: -np.ones(3))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, models, in_a_sample, colours_for_concepts):
     names = {"unieval": unieval, "ev": models[0], "new": models[1]}
     for block in blocks(page, "python"):
         exec(block, names)
