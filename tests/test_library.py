@@ -89,3 +89,33 @@ def test_yaml_aliases_cannot_expand_without_bound(option, use):
     text = "\n".join(["a0: &a0 [cat, dog]", *lines, use])
     with pytest.raises(unieval.InputError, match="over the limit"):
         unieval.evaluate(TRUTH, FOUND, **{option: file("side.yaml", text)})
+
+
+@pytest.mark.parametrize("numbers", [writers.corners, lambda x, y, w, h: (x + w / 2, y + h / 2, w, h)])
+@pytest.mark.parametrize("images", [3, 12])
+def test_a_truth_of_corners_or_centres_is_read_so(numbers, images):
+    scene = writers.random_scene(images=images)
+    found = writers.frame(scene, "predictions")
+    clean = unieval.evaluate(writers.frame(scene, "objects"), found)
+    written = unieval.evaluate(writers.frame(scene, "objects", ("x", "y", "width", "height"), numbers), found)
+    assert written.metrics() == pytest.approx(clean.metrics())
+    assert "boxes were read as" in " ".join(written.notes)
+
+
+def test_the_truth_is_not_moved_to_meet_misread_predictions():
+    scene = writers.random_scene()
+    width, height = writers.WIDTH, writers.HEIGHT
+    lines = {}
+    for record in writers.results(scene):
+        x, y, w, h = record["bbox"]
+        line = (
+            f"{record['category_id']} {x / width} {y / height} {w / width} {h / height} {record['score']}\n"
+        )
+        lines[record["image_id"]] = lines.get(record["image_id"], "") + line
+    truth = writers.coco(scene)
+    names = {image["id"]: image["file_name"] for image in truth["images"]}
+    ev = unieval.evaluate(truth, bunch({f"{names[id][:-4]}.txt": text for id, text in lines.items()}))
+    assert ev.dataset.objects.box.tolist() == [list(record["bbox"]) for record in truth["annotations"]]
+    assert ev.metrics()["AP50"] == pytest.approx(
+        unieval.evaluate(truth, writers.results(scene)).metrics()["AP50"]
+    )

@@ -201,3 +201,33 @@ def test_dicts_give_each_image_its_class():
         "1": ("cat", None),
         "2": ("dog", None),
     }
+
+
+@pytest.mark.parametrize("names", ["xyz", "012"])
+def test_a_copy_of_the_truth_is_never_taken_for_the_predictions(names):
+    x, y, z = names
+    truth = pd.DataFrame({"image": list("abc"), "label": [x, y, z]})
+    table = truth.assign(output=[x, x, z])
+    with pytest.raises(AmbiguousInput, match='"label" and "output"'):
+        read(truth, table)
+    assert read(truth, table, columns={"prediction": "output"}).predictions.label.tolist() == [0, 0, 2]
+    assert read(truth, table, columns={"prediction": "label"}).predictions.label.tolist() == [0, 1, 2]
+    usual = truth.assign(pred_name=[x, x, z], pred_score=0.5)
+    assert list(predicted(read(truth, usual)).values()) == [(x, 0.5), (x, 0.5), (z, 0.5)]
+
+
+def test_a_fold_is_no_second_column_of_classes():
+    truth = pd.DataFrame({"label": np.arange(60) % 3})
+    assert read(truth, truth.assign(fold=np.arange(60) // 20)).predictions.label.tolist() == [0, 1, 2] * 20
+
+
+def test_top_class_numbers_are_not_scores():
+    ranked = np.array([np.roll(np.arange(6), -first) for first in range(6)])
+    for kept in (2, 5, 6):
+        with pytest.raises(InputError, match="topk"):
+            read(np.arange(6), ranked[:, :kept])
+    assert read([0, 1], np.array([[1, 0], [0, 1]])).predictions.label.tolist() == [0, 1]
+
+
+def test_a_sign_is_part_of_a_name():
+    assert notes(read([-1, 1], [-1, 1])) == notes(read(["CD4", "CD4-"], ["CD4", "CD4-"])) == ""

@@ -53,6 +53,11 @@ def read_array(data: Any, source: str, role: Role, true_classes: Sequence[str]) 
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 2 and values.dtype.kind in "fiub" and values.shape[1]:
+        if role == "predictions" and _are_ranked_classes(values, true_classes):
+            raise InputError(
+                f"{source}: each row holds class numbers, as from topk, and not a score a class. "
+                "Give the scores, or only the column of the first choices."
+            )
         scores = values if values.dtype in (np.float32, np.float64) else values.astype(np.float32)
         side = from_scores(source, "Array of scores", scores, list(range(values.shape[1])))
         return as_truth(side, values) if role == "truth" else side
@@ -76,6 +81,15 @@ def read_array(data: Any, source: str, role: Role, true_classes: Sequence[str]) 
     if values.dtype.kind == "S":
         values = np.char.decode(values, errors="replace")
     return from_labels(source, "Array of labels", values.astype(values.dtype.newbyteorder("=")))
+
+
+def _are_ranked_classes(values: np.ndarray, true_classes: Sequence[str]) -> bool:
+    """Whole numbers that never repeat in a row, and are no larger than a class's number."""
+    if values.dtype.kind not in "iu" or not len(values):
+        return False
+    rows = np.sort(values[:1000], axis=1)
+    is_in_range = rows.min() >= 0 and 1 < rows.max() <= max(len(true_classes), values.shape[1] - 1)
+    return bool(is_in_range and np.diff(rows, axis=1).all())
 
 
 def _is_whole(value: Any) -> bool:

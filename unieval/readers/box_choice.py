@@ -1,4 +1,4 @@
-"""Which way the predictions' boxes are written.
+"""Which way each side's boxes are written.
 
 The literal reading stands unless another explains the overlaps far better. If it is close, the user is asked.
 """
@@ -58,6 +58,43 @@ def settle_truth_corners(truth: Side, sizes: np.ndarray) -> None:
         truth.note(f"boxes were read as {BOX_FORMATS['xyxy']}: {evidence}.", True)
 
 
+def settle_truth_format(truth: Side, side: Side, sizes: np.ndarray) -> None:
+    """A truth's `bbox`, or its x and y, may be corners or centres, if the predictions clearly show that."""
+    assert truth.boxes is not None
+    if truth.box_format_is_stated or not truth.box_format.startswith("xywh"):
+        return
+    is_predicted = np.bincount(side.image, minlength=len(sizes)) > 0
+    sample = overlaps.sample_truth(
+        truth.image, to_xywh(truth.boxes, truth.box_format, sizes, truth.image), is_predicted
+    )
+    literal = fit_of(side, side.image, sample, sizes)
+    for name in ("xyxy", "cxcywh"):
+        box_format = truth.box_format.replace("xywh", name)
+        # Two sides misread alike also agree, and then the predictions are the likelier to be wrong.
+        is_alike = not side.box_format_is_stated and side.box_format.replace("voc", "xyxy").startswith(name)
+        if is_alike or not _is_possible(replace(truth, box_format=box_format)):
+            continue
+        boxes = [to_xywh(truth.boxes[rows], box_format, sizes, truth.image[rows]) for rows in sample.rows]
+        fit = overlaps.fit(replace(sample, boxes=boxes), literal.rows, np.vstack(literal.boxes))
+        if fit.is_convincing and _is_clear(fit, literal):
+            truth.box_format = box_format
+            truth.note(
+                f"boxes were read as {BOX_FORMATS[box_format]}: of {counted(len(fit.iou), 'object')} "
+                f"checked, {fit.wins_over(literal):,} are found better that way.",
+                True,
+            )
+            return
+
+
+def _is_exact(best: Fit, literal: Fit) -> bool:
+    return not literal.wins_over(best) and best.wins_over(literal) == best.possible and best.iou.max() > 0.9
+
+
+def _is_clear(best: Fit, literal: Fit) -> bool:
+    wins, losses = best.wins_over(literal), literal.wins_over(best)
+    return wins >= 4 * losses + (3 if _is_exact(best, literal) else 6) and wins >= 0.25 * best.found
+
+
 def choose_box_format(side: Side, sample: Sample, sizes: np.ndarray, is_given: bool) -> Side:
     """The predictions, with the box format and the score's place that fit the truth."""
     candidates = [candidate for candidate in _candidates(side, is_given)[1:] if _is_possible(candidate)]
@@ -69,11 +106,10 @@ def choose_box_format(side: Side, sample: Sample, sizes: np.ndarray, is_given: b
     wins, losses = best.fit.wins_over(literal.fit), literal.fit.wins_over(best.fit)
     if wins <= losses or not best.fit.is_convincing:
         return side
-    is_exact = not losses and wins == best.fit.possible and best.fit.iou.max() > 0.9
     if is_given or not _is_possible(side):
         is_clear, is_close = wins > 2 * losses, False
     else:
-        is_clear = wins >= 4 * losses + (3 if is_exact else 6) and wins >= 0.25 * best.fit.found
+        is_clear = _is_clear(best.fit, literal.fit)
         is_close = wins >= 2 * losses + 5 and wins >= 0.25 * best.fit.found
     evidence = (
         f"of {counted(len(best.fit.iou), 'object')} checked, {wins:,} are found better that way, and "
@@ -91,7 +127,7 @@ def choose_box_format(side: Side, sample: Sample, sizes: np.ndarray, is_given: b
             "box_format",
             list(dict.fromkeys([*choices, *BOX_FORMATS])),
         )
-    if is_exact:
+    if _is_exact(best.fit, literal.fit):
         side.note(
             f'boxes were read as {literal}. If they are {best}, set "box_format" to {best.side.box_format}.'
         )

@@ -126,7 +126,7 @@ def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_use
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_]+|(?<=.)-(?=.)|\.$", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _numberings(

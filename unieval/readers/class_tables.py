@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from unieval.model.errors import InputError
+from unieval.model.errors import AmbiguousInput, InputError
 from unieval.readers.classification import (
     SEVERAL_LABELS,
     are_fractions,
@@ -55,6 +56,8 @@ def read_class_table(table: Table, role: Role, true_classes: list[str]) -> Side:
     elif role == "predictions" and _are_probabilities(table, header, true_classes):
         side = from_one_score(table.source, table.format, table.numbers(header), true_classes)
     else:
+        if role == "predictions" and not table.header("prediction"):
+            _refuse_rival_column(table, header, true_classes)
         side = from_labels(table.source, table.format, table.keys(header), table.locator())
         if role == "predictions" and (score := table.header("score")) and not table.blank(score).all():
             side.score = table.numbers(score)
@@ -72,7 +75,9 @@ def read_class_table(table: Table, role: Role, true_classes: list[str]) -> Side:
 def _class_header(table: Table, role: Role) -> str | None:
     own = table.header("label" if role == "truth" else "prediction")
     index = "index" if role == "predictions" and "index" in table.headers and table.header("score") else None
-    return own or table.header("class") or index
+    # A header that the user chose for the predictions' table can be the usual one in the truth's.
+    usual = replace(table, chosen={}).header("class") if role == "truth" else None
+    return own or table.header("class") or index or usual
 
 
 def _image_header(table: Table) -> str | None:
@@ -93,6 +98,30 @@ def _score_columns(table: Table, true_classes: Sequence[str] = ()) -> dict[str, 
     headers = [name for name in table.named_headers if name not in roles and plain(name) != "index"]
     prefixed = {name: name[prefix.end() :] for name in headers if (prefix := _SCORE_PREFIX.match(name))}
     return prefixed if len(prefixed) > 1 else {name: name for name in headers}
+
+
+def _refuse_rival_column(table: Table, header: str, true_classes: list[str]) -> None:
+    """Beside another column of classes, "label" is as likely a copy of the truth, which would score 100%."""
+    if plain(header) in ("label0", "index0"):
+        return  # timm's top k
+    sample = table.frame.iloc[:: len(table.frame) // 10_000 + 1]
+    known, own = set(true_classes), sample[header].astype(str)
+    taken = {header, _image_header(table), table.header("label"), table.header("score")}
+    for name in table.named_headers:
+        if name in taken or plain(name) == "target":
+            continue
+        other = sample[name].astype(str)
+        if not other.isin(known).mean() > 0.9 or other.equals(own):
+            continue
+        # Numbers, such as a fold's, can look like classes; a model's also agree with the labels.
+        chance = (own.value_counts(normalize=True) * other.value_counts(normalize=True)).sum()
+        if table.maybe_numbers(name) is None or (own == other).mean() - chance > 0.2 * (1 - chance):
+            raise AmbiguousInput(
+                f'{table.source}: both "{header}" and "{name}" hold classes. Name the model\'s column '
+                '"prediction", or choose it with the option "columns".',
+                "columns",
+                table.headers,
+            )
 
 
 def _are_probabilities(table: Table, header: str, true_classes: list[str]) -> bool:

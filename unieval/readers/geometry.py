@@ -9,7 +9,7 @@ from unieval.model.dataset import Task
 from unieval.model.errors import InputError
 from unieval.model.words import counted, examples
 from unieval.readers import masks, overlaps
-from unieval.readers.box_choice import choose_box_format, fit_of, settle_truth_corners
+from unieval.readers.box_choice import choose_box_format, fit_of, settle_truth_corners, settle_truth_format
 from unieval.readers.boxes import NORMALISED, checked_boxes, to_xywh
 from unieval.readers.side import Role, Side
 
@@ -39,6 +39,8 @@ def measure(truth: Side, side: Side, sizes: np.ndarray, task: Task, format_is_gi
     scale = np.ones_like(sizes) if normalised else sizes
 
     settle_truth_corners(truth, sizes)
+    if shapes == [None, None]:
+        settle_truth_format(truth, side, scale)
     objects = _columns(truth, shapes[0], scale, task, "truth", normalised)
     sample = overlaps.sample_truth(
         truth.image, objects["box"], np.bincount(side.image, minlength=len(sizes)) > 0

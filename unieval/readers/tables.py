@@ -45,10 +45,12 @@ _HEADERS = {
     "label": "truelabel trueclass groundtruth gtlabel gtclass ytrue truth true actual "
     "actuallabel actualclass gt",
     "prediction": "prediction predictedlabel predictedclass predlabel predclass predicted ypred pred preds "
-    "predictions",
+    "predictions predictionlabel predictionclass predictedcategory predictedname predname predclassname "
+    "modelprediction yhat",
     "class": "label labelname classname categoryname class category target labels classid categoryid labelid "
     "classindex cls species name label0 index0",
-    "score": "score confidence conf prob probability scores confidencescore logit prob0 logit0",
+    "score": "score confidence conf prob probability scores confidencescore logit prob0 logit0 "
+    "predscore predictedscore predictionscore predconf predconfidence predprob",
     "xmin": "xmin x1 left xtl bboxx x",
     "ymin": "ymin y1 top ytl bboxy y",
     "xmax": "xmax x2 right xbr",
