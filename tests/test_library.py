@@ -119,3 +119,14 @@ def test_the_truth_is_not_moved_to_meet_misread_predictions():
     assert ev.metrics()["AP50"] == pytest.approx(
         unieval.evaluate(truth, writers.results(scene)).metrics()["AP50"]
     )
+
+
+def test_nothing_is_written_over_an_input(tmp_path):
+    paths = [tmp_path / name for name in ("truth.csv", "old.csv", "new.csv")]
+    for path in paths:
+        path.write_text("image,label\na.jpg,cat\n")
+    old, new = (unieval.evaluate(paths[0], path) for path in paths[1:])
+    for write in (lambda: old.export(paths[0]), lambda: old.report(paths[2], others={"new": new})):
+        with pytest.raises(unieval.InputError, match="another name"):
+            write()
+    assert {path.read_text() for path in paths} == {"image,label\na.jpg,cat\n"}

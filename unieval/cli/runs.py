@@ -1,5 +1,6 @@
 """`unieval runs`: the saved runs, from the operator's side."""
 
+import json
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ import click
 
 from unieval.cli.options import reading_options
 from unieval.model.errors import InputError
+from unieval.model.words import stem
 
 if TYPE_CHECKING:
     from unieval.store import Run
@@ -25,8 +27,6 @@ def runs(context: click.Context) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 def list_runs(as_json: bool) -> None:
     """List every saved run, published or not. Its link is the dashboard's address and ?run=ID."""
-    import json
-
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -81,7 +81,6 @@ def add(truth: Path, predictions: tuple[Path, ...], name: str | None, publish: b
 def add_model(run_id: str, predictions: Path, name: str | None) -> None:
     """Add another model's predictions to a saved run."""
     from unieval import store
-    from unieval.store.run import stem
 
     run, name = _saved(run_id), name or stem(predictions.name)
     with store.Intake() as intake:

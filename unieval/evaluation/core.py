@@ -260,7 +260,7 @@ class Evaluation:
     ) -> Path:
         """Write one self-contained HTML file. Each of `others`, by its name, is compared with this model."""
         from unieval.evaluation.comparison import compare
-        from unieval.evaluation.export import write_file
+        from unieval.evaluation.export import protect_inputs, write_file
         from unieval.evaluation.report import report_html
 
         if not isinstance(others or {}, Mapping):
@@ -269,4 +269,5 @@ class Evaluation:
             compare(self, other, names=(name, its), progress=progress)
             for its, other in (others or {}).items()
         ]
+        protect_inputs(path, self.dataset, *(each.b.dataset for each in comparisons))
         return write_file(path, report_html(self, name, comparisons, progress).encode())

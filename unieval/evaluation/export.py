@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from unieval.evaluation.coco_writer import CocoDocument
+from unieval.model.dataset import Dataset
 from unieval.model.errors import InputError
+from unieval.model.writing import replace_file
 from unieval.views.spreadsheet import to_csv
 
 if TYPE_CHECKING:
@@ -25,20 +27,17 @@ def write_file(path: str | os.PathLike[str], content: bytes) -> Path:
     try:
         if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
             target.write_bytes(content)
-            return target
-        try:
-            with open(draft, "xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
+        else:
+            replace_file(target, content, draft, target.stat().st_mode if target.exists() else None)
     except OSError as error:
         raise InputError(f"Could not write {path}: {error.strerror}. Choose another place for it.") from error
     return target
+
+
+def protect_inputs(path: str | os.PathLike[str], *datasets: Dataset) -> None:
+    """Refuse to write over a file that was evaluated: it may be the only copy."""
+    if any(Path(path).expanduser().resolve() in dataset.reading.paths for dataset in datasets):
+        raise InputError(f"{path} is one of the files that were evaluated. Write to another name.")
 
 
 def box_columns(prefix: str, boxes: np.ndarray | None, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -86,4 +85,5 @@ def export(evaluation: "Evaluation", path: str | os.PathLike[str]) -> Path:
     writer = {".csv": selection_csv, ".json": selection_coco}.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"Could not tell what to write to {path}. End it in .csv, or in .json for COCO.")
+    protect_inputs(path, evaluation.dataset)
     return write_file(path, writer(evaluation))

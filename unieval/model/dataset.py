@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
@@ -110,6 +111,7 @@ class Reading:
     tasks: tuple[Task, ...] = ()  # every task that the files allow
     class_mapping: tuple[tuple[str, str], ...] = ()  # a class as the predictions write it, and its name
     notes: tuple[Note, ...] = ()
+    paths: tuple[Path, ...] = ()  # the inputs that were given as paths, resolved
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -51,6 +52,12 @@ def read(
     columns = dict(columns or {})
     _check_choice("box_format", [box_format] if box_format else [], BOX_FORMATS)
     _check_choice("columns", columns, COLUMN_ROLES)
+    inputs = (truth, predictions, images, classes, hierarchy, metadata, embeddings)
+    paths = tuple(
+        Path(os.path.realpath(os.path.expanduser(each)))
+        for each in inputs
+        if isinstance(each, str | os.PathLike)
+    )
     truth = _opened(truth)
     side_inputs = {
         "images": images,
@@ -91,7 +98,7 @@ def read(
     dataset = link(true_side, side, options)
     dataset = _with_side_files(dataset, side_inputs.get("hierarchy"), side_inputs.get("metadata"), columns)
     progress("Linking images and classes", 1.0)
-    return dataset
+    return replace(dataset, reading=replace(dataset.reading, paths=paths))
 
 
 def _opened(source: Any) -> Any:

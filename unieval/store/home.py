@@ -14,6 +14,7 @@ import platformdirs
 from filelock import FileLock
 
 from unieval.model.errors import InputError
+from unieval.model.writing import replace_file
 
 
 class StoreError(InputError):
@@ -51,15 +52,7 @@ def locked() -> Iterator[None]:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace a file so that a kill or a power cut leaves the old one or the new one. Needs the lock."""
-    draft = path.with_name(".draft")
-    try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, content, path.with_name(".draft"), 0o600)
     sync_folder(path.parent)
 
 

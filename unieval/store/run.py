@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress, silent
 from unieval.model.settings import Pairing, Settings
+from unieval.model.words import model_names, stem
 from unieval.store.sources import InPlace, Source
 
 if TYPE_CHECKING:
@@ -149,11 +150,6 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(other for other in numbered if other not in taken) if name in taken else name
 
 
-def stem(file_name: str) -> str:
-    """The name that a file gives its run or model."""
-    return PurePosixPath(file_name).stem.strip() or "unnamed"
-
-
 def run_in_place(
     truth: str | Path, predictions: Sequence[str | Path], options: Mapping[str, Any] | None = None
 ) -> Run:
@@ -174,7 +170,7 @@ def run_in_place(
         start=Start(**{name: given.get(name) for name in Start.__struct_fields__}),
     )
     files = [_in_place(path) for path in predictions]
-    for name, file in zip(_telling_names([Path(file.path) for file in files]), files, strict=True):
+    for name, file in zip(model_names([Path(file.path) for file in files]), files, strict=True):
         run = run.with_model(name, Model(file, choices))
     return run if files else run.with_model(run.name, Model(None, choices))
 
@@ -182,10 +178,3 @@ def run_in_place(
 def _in_place(path: str | Path) -> InPlace:
     # Links stay unresolved: their names are the ones that the user knows.
     return InPlace(os.path.abspath(os.path.expanduser(path)))
-
-
-def _telling_names(paths: Sequence[Path]) -> list[str]:
-    """Tools give all their results one file name. The nearest folder that differs then tells them apart."""
-    stems = [stem(path.name) for path in paths]
-    folders = zip(*(reversed(path.parent.parts) for path in paths), strict=False)
-    return list(next((names for names in (stems, *folders) if len(set(names)) == len(paths)), stems))

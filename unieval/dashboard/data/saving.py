@@ -12,11 +12,11 @@ from unieval.dashboard.data import server_files
 from unieval.dashboard.data.choices import about_failure
 from unieval.model.errors import InputError
 from unieval.model.progress import Progress
-from unieval.model.words import examples
+from unieval.model.words import examples, stem
 from unieval.readers import Files, unbundle
 from unieval.readers.sources import suffix
 from unieval.store import Choices, Intake, Model, Run, Source
-from unieval.store.run import stem, unused_name
+from unieval.store.run import unused_name
 
 Upload = tuple[str, bytes]  # a file's name and content
 
