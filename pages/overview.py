@@ -6,27 +6,33 @@ from unieval.dashboard import findings, overview, session, widgets
 from unieval.views.charts import TITLES
 
 evaluation = session.current().focused
+has_scores = evaluation.dataset.predictions.score is not None
 
 overview.headline(evaluation)
 findings.draw(evaluation)
 
 left, right = st.columns(2)
-if evaluation.task == "classification":
-    with left, widgets.card(*TITLES["roc"]):
-        overview.roc(evaluation)
-else:
-    with left, widgets.card("What each error costs", "Click a row to see those cases."):
+if not has_scores:
+    with left, widgets.card("Outcomes", "Click a row to see those cases."):
         overview.outcomes(evaluation)
-with right, widgets.card(*TITLES["precision_recall"]):
-    overview.precision_recall(evaluation)
+        st.caption("These predictions have no scores, so there are no curves and no threshold to choose.")
+else:
+    if evaluation.task == "classification":
+        with left, widgets.card(*TITLES["roc"]):
+            overview.roc(evaluation)
+    else:
+        with left, widgets.card("What each error costs", "Click a row to see those cases."):
+            overview.outcomes(evaluation)
+    with right, widgets.card(*TITLES["precision_recall"]):
+        overview.precision_recall(evaluation)
 
-for column, name in zip(st.columns(2), ("threshold", "outcomes"), strict=True):
-    with column, widgets.card(*TITLES[name]):
-        overview.by_confidence(evaluation, name)
+    for column, name in zip(st.columns(2), ("threshold", "outcomes"), strict=True):
+        with column, widgets.card(*TITLES[name]):
+            overview.by_confidence(evaluation, name)
 
-left, right = st.columns(2)
-with left, widgets.card(*TITLES["calibration"]):
-    overview.by_confidence(evaluation, "calibration")
+    left, right = st.columns(2)
+    with left, widgets.card(*TITLES["calibration"]):
+        overview.by_confidence(evaluation, "calibration")
 with right, widgets.card("All metrics", "Point at one to see what it means."):
     overview.all_metrics(evaluation)
 

@@ -2,18 +2,19 @@
 
 import streamlit as st
 
+from unieval.analysis.wording import CASE_HELP
 from unieval.dashboard import probability, session, widgets
 
 evaluation = session.current().focused
-PAIRS = (
-    "Probabilities are shares of pairs: one for each prediction, and one for each missed object. "
+CASES = (
+    f"Probabilities are shares of cases. {CASE_HELP} "
     "To count each object just once, add the condition “Stands for its object: yes”."
 )
 
 event, given = st.columns(2)
-with event, widgets.card("How often is…", f"The event. {PAIRS}"):
+with event, widgets.card("How often is…", f"The event. {CASES}"):
     probability.builder(evaluation, "event")
-with given, widgets.card("…given that", "The condition: only pairs that meet it are counted."):
+with given, widgets.card("…given that", "The condition: only cases that meet it are counted."):
     probability.builder(evaluation, "given")
 probability.answer(evaluation)
 

@@ -20,7 +20,33 @@ def expect_metrics(page, evaluation):
 
 
 def expect_pairs(page, evaluation):
-    expect(page.locator(".answer .link")).to_contain_text(f" of {len(evaluation):,} pairs")
+    expect(page.locator(".answer .link")).to_contain_text(f" of {len(evaluation):,} cases")
+
+
+def test_back_and_forward_take_one_step_each(page, server, baseline):
+    visit(page, server.link(run="groceries"))
+    choose(page, "filter-surface", "shelf")
+    page.get_by_text("See them").first.click()
+    expect(page.locator(".mosaic")).to_be_visible()
+    settle(page)
+    expect(page.locator(".chip")).to_have_count(2)
+
+    page.go_back()
+    expect_metrics(page, baseline.where(surface="shelf"))
+    expect(page.locator(".chip .words")).to_have_text(["surface: shelf"])
+    settle(page)
+    page.go_back()
+    expect_metrics(page, baseline)
+    settle(page)
+    page.go_forward()
+    expect_metrics(page, baseline.where(surface="shelf"))
+
+
+def test_filters_that_leave_nothing_say_so(page, server):
+    visit(page, server.link("matrix", run="groceries", filters=[{"variable": "true_size", "low": 0.9}]))
+    expect(page.get_by_text("Nothing meets all of these filters")).to_be_visible()
+    page.get_by_text("Reset all").click()
+    expect(page.locator(".mosaic")).to_be_visible()
 
 
 def test_filters_narrow_the_page_and_chips_remove_them(page, server, baseline):

@@ -5,6 +5,7 @@ import pytest
 
 import unieval
 from tests.scenes import A, scene
+from unieval.analysis.findings import held_back
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +27,19 @@ def test_the_dark_scenes_lead_with_the_counts_behind_them(baseline):
         assert len(baseline.where(*finding.conditions)) == int(said[1])
 
 
+def test_held_back_objects_are_those_that_dropping_the_threshold_adds(baseline, samples):
+    everything = unieval.evaluate(
+        samples / "groceries/truth.json", samples / "groceries/baseline.json", confidence=0
+    )
+    now, at_best = (each.where(scene="dark").outcomes()["correct"] for each in (baseline, everything))
+    assert held_back(baseline.where(scene="dark").distribution) == at_best - now > 0
+    assert held_back(everything.distribution) == 0
+
+
 def row_of_boxes(widths):
-    return [("cat", (at * 200, 0, at * 200 + width, 100), 0.8) for at, width in enumerate(widths)]
+    """Centred, so that they err in size alone."""
+    centres = range(100, 200 * len(widths), 200)
+    return [("cat", (x - w / 2, 0, x + w / 2, 100), 0.8) for x, w in zip(centres, widths, strict=True)]
 
 
 def test_a_tendency_needs_a_lopsided_count():

@@ -113,7 +113,7 @@ def test_views_keep_users_text_as_text_and_send_the_rows_conditions(evaluation, 
     table = ranking_table(
         rules, measures, ranking, list(measures), np.arange(len(rules)), chosen=rules.conditions[1]
     )
-    why = explanation(explain(evaluation.distribution, conditions), evaluation.variables)
+    why = explanation(explain(evaluation.distribution, conditions), evaluation.distribution.where(conditions))
     for markup in (table, why, top_subsets(rules, evaluation.task)):
         page = lxml.html.fromstring(markup)
         assert HOSTILE in page.text_content() and not page.xpath("//img | //*[@onerror]")

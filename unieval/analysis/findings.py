@@ -16,6 +16,7 @@ from unieval.analysis.metrics import Metrics
 from unieval.analysis.rates import outcome_counts
 from unieval.analysis.subsets.search import findings as significant_rules
 from unieval.analysis.wording import counted, percent
+from unieval.matching.matches import LEADING_OUTCOMES
 from unieval.model.conditions import Condition, Conditions, one_of
 from unieval.model.outcomes import SHIFTS, SIZE_ERRORS, Outcome
 
@@ -24,6 +25,8 @@ _LEAST_REPEATS = 3  # fewer than this is an anecdote
 _CHANCE = 0.05
 _TENDENCY = 0.15  # of a class's boxes must err one way before they "tend" to
 _SURE = 0.9
+_HIGH_THRESHOLD = 0.8  # above it nearly every prediction is sure, so sure mistakes are no news
+_OFTEN_UNSURE = 0.25  # of the lost objects must be held back by the threshold before that is said
 
 _ERROR_PLURALS = {
     "location": "Loose fits",
@@ -68,6 +71,14 @@ def examples(distribution: Distribution, conditions: Conditions, count: int) -> 
     """Rows that show a selection: a fair sample of its errors, and of the rest if those run out."""
     rows = np.random.default_rng(0).permutation(distribution.where(conditions).members)
     return rows[np.argsort(distribution.table.outcome[rows] == Outcome.CORRECT, kind="stable")[:count]]
+
+
+def held_back(distribution: Distribution) -> int:
+    """How many of the objects the model does get right, but with a confidence below the threshold."""
+    table = distribution.table
+    correct = table.matches.contenders[LEADING_OUTCOMES.index(Outcome.CORRECT)]
+    rank = correct[table.object[distribution.objects]]
+    return int(np.count_nonzero((rank >= table.kept) & (rank < len(table.matches.outcome))))
 
 
 def _leading_rules(subsets: pd.DataFrame, class_alone: bool) -> Iterator[dict[Any, Any]]:
@@ -118,9 +129,12 @@ def _contrast(distribution: Distribution, rule: dict[Any, Any]) -> tuple[str, st
     else:
         claim = f"it gets {share} right" if task == "classification" else f"it finds {share}"
     against = "overall" if rule["baseline"] is None else "for the whole class"
-    evidence = (
-        f"{round(rule[rate] * size[rate]):,} of {counted(size[rate], noun)}. "
-        f"In all, about {counted(round(rule['excess_errors']), 'error')} more than usual."
+    right = round(rule[rate] * size[rate])
+    unsure = held_back(distribution.where(rule["conditions"])) if rate == "recall" else 0
+    evidence = f"{right:,} of {counted(size[rate], noun)}. " + (
+        f"Another {unsure:,} it finds, but with too little confidence."
+        if unsure >= max(_OFTEN_UNSURE * (size[rate] - right), _LEAST_REPEATS)
+        else f"In all, about {counted(round(rule['excess_errors']), 'error')} more than usual."
     )
     return f"{claim}, against {percent(rule[f'baseline_{rate}'], digits)} {against}", evidence
 
@@ -134,7 +148,7 @@ def _confusions(distribution: Distribution) -> Iterator[Finding]:
                 and f"That is {percent(pair.count / pair.out_of)} of its {counted(pair.out_of, noun)}."
             )
             sentence = f"“{pair.true_class}” is taken for “{pair.predicted_class}” {pair.count:,} times"
-            yield Finding(sentence, among or "Among the pairs that the filters keep.", pair.conditions)
+            yield Finding(sentence, among or "Among the cases that the filters keep.", pair.conditions)
 
 
 def _dearest_error(distribution: Distribution, costs: Metrics) -> Iterator[Finding]:
@@ -142,8 +156,8 @@ def _dearest_error(distribution: Distribution, costs: Metrics) -> Iterator[Findi
     if name and (cost := costs[name] or 0) >= 0.001 and (count := outcome_counts(distribution)[name]):
         ap = wording.ap_title(distribution.table.matches.settings.iou)
         yield Finding(
-            f"{_ERROR_PLURALS[name]} cost the most: {cost * 100:.1f} points of {ap}",
-            f"What fixing them alone would gain. {count:,} at this threshold.",
+            f"{_ERROR_PLURALS[name]} cost the most: {wording.points(cost)} of {ap}",
+            f"{ap} would rise that much if they were fixed. There are {count:,} now.",
             (one_of("outcome", name),),
         )
 
@@ -185,6 +199,8 @@ def _tendencies(distribution: Distribution) -> Iterator[Finding]:
 
 
 def _sure_mistakes(distribution: Distribution) -> Iterator[Finding]:
+    if distribution.table.confidence > _HIGH_THRESHOLD:
+        return
     sure = (Condition("confidence", low=_SURE),)
     wrong = (*sure, Condition("outcome", ("correct", "ignored"), exclude=True))
     count = len(distribution.where(wrong))

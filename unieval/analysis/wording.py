@@ -14,6 +14,7 @@ from unieval.model.outcomes import OUTCOME_TITLES
 from unieval.model.words import counted
 
 NOT_APPLICABLE = "n/a"
+CASE_HELP = "A case is one prediction with its object, if it has one, or one missed object."
 TASK_TITLES = {"classification": "Classification", "detection": "Boxes", "segmentation": "Masks"}
 
 _RATES = {
@@ -38,7 +39,7 @@ METRICS = {
     "AP75": ("AP75", "Average precision when the fit must be tight (IoU 0.75)."),
     **{f"AP_{size}": (f"AP {size}", f"AP on objects of {span}.") for size, span in _SIZES.items()},
     **{
-        f"AR{cap}": (f"AR{cap}", f"Average recall with up to {cap} predictions for each image and class.")
+        f"AR{cap}": (f"AR{cap}", f"Average recall, from the top {cap} of each class in each image.")
         for cap in (1, 10, 100)
     },
     **{
@@ -84,7 +85,7 @@ def points(value: float | None, signed: bool = False) -> str:
     """A difference between two percentages."""
     if value is None or math.isnan(value):
         return NOT_APPLICABLE
-    return f"{value * 100:{'+' if signed else ''}.1f} pts".replace("-", "−")
+    return f"{value * 100:{'+' if signed else ''}.1f} points".replace("-", "−")
 
 
 def ap_title(iou: float) -> str:

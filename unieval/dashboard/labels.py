@@ -81,11 +81,14 @@ def review(session: Session) -> Review:
 def choices(review: Review) -> None:
     session, counts = review.session, review.waiting["kind"].value_counts()
     others = [model for model in session.run.models if model != session.model]
+    if len(review.waiting):
+        has_scores = session.whole.dataset.predictions.score is not None
+        st.caption(labels.what_waits(review.waiting["score"].to_numpy(), has_scores or review.asked > 1))
     if session.whole.task == "classification" and len(others) < 2:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         if session.whole.task != "classification":
-            titles = {"all": f"All · {len(review.waiting):,}"}
+            titles = {"all": f"All suspects · {len(review.waiting):,}"}
             titles |= {kind: f"{title} · {counts.get(kind, 0):,}" for kind, title in KIND_TITLES.items()}
             widgets.bound(
                 st.segmented_control,

@@ -34,6 +34,7 @@ def main() -> None:
     st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=280)
     st.logo(_ASSETS / "logo.svg")
     st.html(_ASSETS / "page.css")
+    state.follow_history()
     pages = {
         name: st.Page(SITE / "pages" / f"{name}.py", icon=f":material/{page.icon}:", title=name.capitalize())
         for name, page in PAGES.items()
@@ -51,6 +52,10 @@ def main() -> None:
     warm_up()
 
 
+def _filters_leave_nothing(current: session.Session) -> bool:
+    return bool(current.view.filters) and not current.filtered.distribution.selected.any()
+
+
 def _frame(name: str, page: st.Page) -> None:
     heading = st.container(gap="xsmall")
     try:
@@ -64,7 +69,9 @@ def _frame(name: str, page: st.Page) -> None:
         toolbar.draw(name, PAGES[name].purpose, current)
     with st.sidebar:
         sidebar.draw(current)
-    if current or name == "data":
+    if current and name not in ("compare", "data") and _filters_leave_nothing(current):
+        widgets.message("Nothing meets all of these filters. Remove one, above, to see more.", "info")
+    elif current or name == "data":
         try:
             page.run()
         except InputError as error:

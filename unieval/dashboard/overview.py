@@ -17,9 +17,7 @@ from unieval.model.conditions import one_of
 from unieval.views import charts, overview
 
 _MOST_CURVES = 7
-_NEEDS_SCORES = (
-    "This needs scores, and whole images: it follows filters on images and their metadata, and no others."
-)
+_NEEDS_IMAGES = "This needs whole images: it follows filters on images and their metadata, and no others."
 
 
 class OverviewOptions(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,7 +43,9 @@ def headline(evaluation: Evaluation) -> None:
     for note in evaluation.reading_notes:
         if note.changes_numbers:
             widgets.message(note.text, "info")
-    component.show(overview.headline(metrics_of(evaluation), evaluation.task), "overview", key="headline")
+    has_scores = evaluation.dataset.predictions.score is not None
+    markup = overview.headline(metrics_of(evaluation), evaluation.task, has_scores)
+    component.show(markup, "overview", key="headline")
 
 
 def all_metrics(evaluation: Evaluation) -> None:
@@ -81,7 +81,7 @@ def _curves(evaluation: Evaluation, classes: tuple[str, ...], is_roc: bool) -> F
 
 
 def precision_recall(evaluation: Evaluation) -> None:
-    _chart(_curves(evaluation, _curve_classes(evaluation), False), "precision-recall", _NEEDS_SCORES)
+    _chart(_curves(evaluation, _curve_classes(evaluation), False), "precision-recall", _NEEDS_IMAGES)
     widgets.option(
         st.multiselect,
         "Classes to draw",
@@ -96,7 +96,11 @@ def precision_recall(evaluation: Evaluation) -> None:
 
 
 def roc(evaluation: Evaluation) -> None:
-    _chart(_curves(evaluation, _curve_classes(evaluation), True), "roc", _NEEDS_SCORES)
+    _chart(
+        _curves(evaluation, _curve_classes(evaluation), True),
+        "roc",
+        f"{_NEEDS_IMAGES} It also needs a score for every class.",
+    )
 
 
 @analysis("Trying every threshold")
@@ -105,7 +109,7 @@ def _by_confidence(evaluation: Evaluation) -> dict[str, Figure]:
 
 
 def by_confidence(evaluation: Evaluation, name: str) -> None:
-    why_not = "This needs predictions with scores, and no filter that picks them by their object or outcome."
+    why_not = "This needs predictions, and no filter that picks them by their object or outcome."
     _chart(_by_confidence(evaluation).get(name), f"chart-{name}", why_not)
 
 
@@ -128,7 +132,7 @@ def classes(evaluation: Evaluation) -> None:
         height=min(len(shown), 16) * 35 + 37,
         row_height=35,
         placeholder=NOT_APPLICABLE,
-        column_config={"class": st.column_config.TextColumn("Class", pinned=True)}
+        column_config={"class": st.column_config.TextColumn("Class", pinned=True, width=170)}
         | {
             name: st.column_config.ProgressColumn(
                 header.title, help=header.help, format="%.1f%%", min_value=0, max_value=100, width=115

@@ -19,11 +19,12 @@ from unieval.views import probability as views
 
 Part = Literal["event", "given"]
 Shown = Literal["joint", "rows", "columns", "cdf"]
+_CONFIDENT = Condition("confidence", low=0.8)
 
 
 class ProbabilityOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     event: Conditions = (one_of("outcome", "correct"),)
-    given: Conditions = (Condition("confidence", low=0.8),)
+    given: Conditions = (_CONFIDENT,)
     down: str = "true_class"
     across: str | None = "outcome"
     shown: Shown = "rows"
@@ -32,6 +33,8 @@ class ProbabilityOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 def _conditions(evaluation: Evaluation, part: Part) -> Conditions:
     """The builder has one control for each variable."""
     wanted = {each.variable: each for each in getattr(state.options(ProbabilityOptions), part)}
+    if evaluation.dataset.predictions.score is None and wanted.get("confidence") == _CONFIDENT:
+        del wanted["confidence"]  # the opening question would have no answer
     conditions = applicable(evaluation, tuple(wanted.values()))
     state.set_options(ProbabilityOptions, **{part: conditions})
     return conditions
@@ -204,7 +207,7 @@ def _curves(evaluation: Evaluation, name: str, by: str | None) -> list[probabili
 def _cumulative(evaluation: Evaluation, name: str, by: str | None) -> None:
     curves, variables = _curves(evaluation, name, by), evaluation.variables
     if not curves:
-        st.info("No pair here has a value for this variable.")
+        st.info("No case here has a value for this variable.")
         return
     lines = {views.group_title(curve.group, variables): (curve.values, curve.shares) for curve in curves}
     chart, numbers = st.columns(2, vertical_alignment="center")

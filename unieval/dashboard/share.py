@@ -1,11 +1,11 @@
 """Handing a view to someone else: a link, a report, or the selection as a file."""
 
 from functools import partial
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
-from unieval.analysis.wording import counted
+from unieval.analysis.wording import CASE_HELP, counted
 from unieval.dashboard import compare, widgets
 from unieval.dashboard.session import Session
 from unieval.dashboard.view import to_query
@@ -18,10 +18,16 @@ def menu(session: Session) -> None:
     if not opened.open:
         return
     with opened, st.container(width=360, gap="xsmall"):
-        st.caption("A link to exactly this view, for anyone who can reach this server.")
-        st.code(f"{st.context.url}?{urlencode(to_query(session.view))}", language=None)
+        _link(session)
         _report(session)
         _selection(session)
+
+
+def _link(session: Session) -> None:
+    st.caption("A link to exactly this view. If this server asks for a token, send that too.")
+    st.code(f"{st.context.url}?{urlencode(to_query(session.view))}", language=None)
+    if urlsplit(st.context.url or "").hostname in ("localhost", "127.0.0.1", "::1"):
+        st.caption("This address works only on this computer. To anyone else, send the report.")
 
 
 def _download(label: str, make: partial, name: str, mime: str) -> None:
@@ -46,7 +52,7 @@ def _report(session: Session) -> None:
 
 def _selection(session: Session) -> None:
     selected = session.selected
-    st.caption(f"The {counted(len(selected.distribution.members), 'pair')} under the conditions in force.")
+    st.caption(f"The {counted(len(selected.distribution.members), 'case')} now selected.", help=CASE_HELP)
     _download("Selection (CSV)", partial(selection_csv, selected), "selection.csv", "text/csv")
     if selected.task != "classification":
         _download(

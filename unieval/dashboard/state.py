@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from unieval.dashboard.view import View, from_query, to_query
 from unieval.model.conditions import Condition
@@ -60,6 +61,13 @@ def _name(kind: type) -> str:
 def _store(chosen: msgspec.Struct) -> None:
     stored = view().options | {_name(type(chosen)): msgspec.to_builtins(chosen)}
     update(options={name: fields for name, fields in stored.items() if fields})
+
+
+def follow_history() -> None:
+    """After the browser's Back or Forward, the address is the view."""
+    # Comparing addresses instead would undo a change whenever a click overtook the address's update.
+    if getattr(get_script_run_ctx(), "is_history_navigation", False) and st.query_params:
+        st.session_state.pop("view", None)
 
 
 def write_url() -> None:

@@ -15,7 +15,7 @@ def draw(page: str, purpose: str, session: Session | None) -> None:
         view = session.view
         markup += chips(session.whole.variables, view.filters, view.subset, view.selection)
     with st.container(horizontal=True, wrap=False):
-        component.show(markup, "chips", key="chips", on_event=_remove)
+        component.show(markup, "chips", key="chips", script="history", on_event=_remove)
         if session and page != "data":
             share.menu(session)
 

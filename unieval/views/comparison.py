@@ -50,12 +50,15 @@ def banner(verdict: Verdict) -> str:
 def change_tiles(counts: Mapping[str, int], task: Task, chosen: str | None = None, sends: bool = True) -> str:
     """A tile sends its change."""
     tiles = []
+    help = "Each label counts once, by whether the model gets it right."
+    if task != "classification":
+        help += " False alarms are not counted here: they show in precision."
     for change, count in counts.items():
         colour, gloss = _CHANGES[change]
         noun = wording.counted(count, wording.item_noun(task)).partition(" ")[2]
         acts = f'{event(change)} aria-pressed="{str(change == chosen).lower()}"' if sends else ""
         tiles.append(
-            f'<div class="change-tile" data-change="{change}" style="--tone:{colour}" {acts}>'
+            f'<div class="change-tile" data-change="{change}" style="--tone:{colour}" {acts} {tip(help)}>'
             f'<span><b>{count:,}</b> {noun} {change}</span><span class="muted">{gloss}</span></div>'
         )
     return f'<div class="change-tiles">{"".join(tiles)}</div>'

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from unieval.analysis.wording import counted
+from unieval.analysis.wording import CASE_HELP, counted
 from unieval.imaging.crops import BACKDROP, Crop, Framing, cut, framing_of, window_round
 from unieval.imaging.grid import Grid, is_error
 from unieval.imaging.marks import bounds, pair_marks, rival_marks
@@ -41,13 +41,15 @@ def count_line(grid: Grid) -> str:
     else:
         words = f"{grid.start + 1:,}–{grid.start + shown:,} of {grid.total:,}"
         help = f"One page of the ranked {noun}s. The legend counts all the cases."
+    if noun == "case":
+        help += f" {CASE_HELP}"
     return f'<b class="grid-count" {tip(help)}>{words}</b>'
 
 
 def mosaic(table: PairTable, grid: Grid, look: Look) -> tuple[str, str]:
     """The tiles, and their legend."""
     if not len(grid.rows):
-        return '<div class="empty">Nothing is selected, so there is nothing to show.</div>', ""
+        return '<div class="empty">No case meets these conditions.</div>', ""
     side = grid.plan.side_for(grid.columns)
     draw = _image_tiles if grid.plan.order == "images" else _pair_tiles
     crops, drawn = draw(table, grid, look, side)

@@ -19,7 +19,19 @@ from unieval.views.tiles import strip
 SCORE_HELP = (
     "How strongly the predictions speak against the label, from 0 to 1. It ranks; it is no probability."
 )
-_HEIGHT, _EXAMPLES, _WEAK = 330, 5, 0.5
+_HEIGHT, _EXAMPLES = 330, 5
+_WEAK, _STRONG = 0.5, 0.8
+
+
+def what_waits(scores: np.ndarray, is_ranked: bool) -> str:
+    """Keeps the length of the queue from being read as a count of wrong labels."""
+    suspects = f"{wording.counted(len(scores), 'suspect')} to review"
+    if not is_ranked:
+        return f"{suspects}. Without scores they cannot be ranked, and most will be the model's own mistakes."
+    return (
+        f"{suspects}, likeliest first; {np.count_nonzero(scores >= _STRONG):,} with a score of {_STRONG} or "
+        "more. Further down, most are the model's own mistakes: stop when you keep rejecting."
+    )
 
 
 def question(fix: Fix) -> str:

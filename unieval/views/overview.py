@@ -31,6 +31,7 @@ _CLASSIFICATION = {
     "roc_auc": "50% would be guessing",
     "ece": "confidence is off by this much",
 }
+_FROM_COUNTS = (*RATES, "accuracy", "macro_f1")
 _COUNT_HEADERS = {
     "predictions": Header("Predictions"),
     "tp": Header("TP", "True positives: its images that get this class."),
@@ -43,17 +44,18 @@ _WHY_UNDEFINED = (
 )
 
 
-def headline(metrics: Metrics, task: Task) -> str:
+def headline(metrics: Metrics, task: Task, has_scores: bool = True) -> str:
     tiles = []
     for name, gloss in (_CLASSIFICATION if task == "classification" else _DETECTION).items():
         if name in metrics:
             title, help = METRICS[name]
             is_defined = metrics[name] is not None
+            lacking = "not defined here" if has_scores or name in _FROM_COUNTS else "needs scores"
             tiles.append(
                 f'<div class="headline" data-metric="{name}" tabindex="0" '
                 f"{tip(help if is_defined else _WHY_UNDEFINED)}>"
                 f"<span>{escape(title)}</span><b>{metric_value(name, metrics[name])}</b>"
-                f'<span class="muted">{gloss if is_defined else "not defined here"}</span></div>'
+                f'<span class="muted">{gloss if is_defined else lacking}</span></div>'
             )
     return f'<div class="headlines">{"".join(tiles)}</div>'
 
@@ -63,6 +65,7 @@ def all_metrics(metrics: Metrics) -> str:
         f"<div {tip(METRICS[name][1])}><span>{escape(METRICS[name][0])}</span>"
         f"<b>{metric_value(name, value)}</b></div>"
         for name, value in metrics.items()
+        if value is not None or name in RATES
     )
     return f'<div class="metric-list">{items}</div>'
 
@@ -70,6 +73,8 @@ def all_metrics(metrics: Metrics) -> str:
 def outcomes(counts: Mapping[str, int], costs: Metrics, iou: float) -> str:
     """A click on a row sends the conditions that select it."""
     headers = [Header("Outcome"), Header("Count", "At the confidence threshold.")]
+    if all(cost is None for cost in costs.values()):
+        costs = {}
     if costs:
         ap = wording.ap_title(iou)
         headers.append(

@@ -14,7 +14,7 @@ def answer(result: Answer, wanted: Conditions, given: Conditions, variables: Var
     if not wanted:
         return '<div class="empty">Choose an event to see how likely it is.</div>'
     if not result.given:
-        return '<div class="empty">No pair meets this condition, so there is no probability.</div>'
+        return '<div class="empty">No case meets this condition, so there is no probability.</div>'
     event_words, given_words = (escape(describe_all(each, variables)) for each in (wanted, given))
     question = f"P( <b>{event_words}</b>{f' | <b>{given_words}</b>' if given else ''} )"
     both, rule = given + wanted, ""
@@ -28,7 +28,7 @@ def answer(result: Answer, wanted: Conditions, given: Conditions, variables: Var
     return (
         f'<div class="answer"><div><div class="question">{question}</div>'
         f'<span class="value">{percent(result.both / result.given)}</span> '
-        f'<span class="link" {event(both)}>{result.both:,} of {counted(result.given, "pair")} →</span>'
+        f'<span class="link" {event(both)}>{result.both:,} of {counted(result.given, "case")} →</span>'
         f'<div class="muted" {tip("Where the share would likely fall on new images like these.")}>'
         f"95% interval: {percent(result.low)} to {percent(result.high)}</div></div>{rule}</div>"
     )
@@ -56,13 +56,13 @@ def _grid(corner: str, across: list[str], rows: list[tuple[str, list[str]]]) -> 
 def _cell(words: str, count: int, conditions: Conditions, variables: Variables, heat: float = 0) -> str:
     if not count:
         return '<td class="muted">–</td>'
-    explained = tip(f"{describe_all(conditions, variables)}\n{counted(count, 'pair')}. Click to see them.")
+    explained = tip(f"{describe_all(conditions, variables)}\n{counted(count, 'case')}. Click to see them.")
     return f'<td data-count="{count}" style="--heat:{heat:.0%}" {event(conditions)} {explained}>{words}</td>'
 
 
 def heat_map(table: CrossTable, variables: Variables) -> str:
     if not table.counts.any():
-        return '<div class="empty">No pair meets these conditions.</div>'
+        return '<div class="empty">No case meets these conditions.</div>'
     heat = np.sqrt(table.shares / np.nanmax(table.shares)) * 0.62
     rows = [
         (
@@ -77,7 +77,7 @@ def heat_map(table: CrossTable, variables: Variables) -> str:
     axes = [variables[each[0].variable].title for each in (table.rows[0], table.columns[0]) if each]
     corner = f"{axes[0]} ↓  {axes[1]} →" if len(axes) == 2 else axes[0]
     hidden = (
-        f'<p class="muted">Not shown: {counted(table.hidden, "pair")} with rarer values.</p>'
+        f'<p class="muted">Not shown: {counted(table.hidden, "case")} with rarer values.</p>'
         if table.hidden
         else ""
     )

@@ -13,6 +13,7 @@ from unieval.analysis import wording
 from unieval.analysis.distribution import Distribution
 from unieval.analysis.metrics import Metrics
 from unieval.analysis.rates import outcome_counts
+from unieval.analysis.subsets.measures import EXCESS_HELP
 from unieval.model.dataset import Note
 from unieval.model.outcomes import OUTCOME_HELP, OUTCOME_TITLES
 from unieval.views.markup import stylesheet
@@ -83,6 +84,8 @@ def _how_made(distribution: Distribution) -> dict[str, str]:
 
 def _glossary(distribution: Distribution, metrics: Metrics) -> dict[str, str]:
     words = {"Ground truth": "The right answers, against which the model is judged."}
+    words["95% interval"] = "Where the true value most likely lies, given that the images are only a sample."
+    words["Excess errors"] = EXCESS_HELP
     words |= {
         variable.title: variable.help
         for name in ("confidence", "iou")

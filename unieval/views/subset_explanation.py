@@ -1,6 +1,9 @@
 """The chosen subset: how far it falls short, which condition does it, and by which errors."""
 
 from unieval.analysis import wording
+from unieval.analysis.distribution import Distribution
+from unieval.analysis.findings import held_back
+from unieval.analysis.rates import class_tally
 from unieval.analysis.subsets.explanation import Explanation
 from unieval.analysis.variables import Variables
 from unieval.model.outcomes import OUTCOME_HELP, OUTCOME_TITLES
@@ -8,10 +11,15 @@ from unieval.views.markup import escape, event, tip
 from unieval.views.palette import OUTCOME_COLOURS
 
 _SHARE_HELP = "What this condition adds to the gap, averaged over every order of adding the conditions."
+_CASES_HELP = (
+    "The outcomes below can add up to more: they count a case if either its object or its prediction "
+    "is in the subset."
+)
 
 
-def explanation(found: Explanation, variables: Variables, outcome: str | None = None) -> str:
+def explanation(found: Explanation, subset: Distribution, outcome: str | None = None) -> str:
     """`outcome` is the one that is selected. An outcome sends its name."""
+    variables = subset.variables
     metric, help = wording.METRICS[found.metric]
     baseline = wording.describe_all(found.baseline, variables) or "Everything"
     gap = None if found.value is None or found.baseline_value is None else found.value - found.baseline_value
@@ -30,9 +38,20 @@ def explanation(found: Explanation, variables: Variables, outcome: str | None = 
     return (
         f'<div class="subset-why"><p {tip(help)}><b>{metric} {wording.points(gap, signed=True)}</b> '
         f'<span class="muted">against {against}</span></p>'
-        f'<div class="why-rows">{"".join(rows)}</div><div class="legend">{keys}</div>'
+        f'{_lost_objects(subset)}<div class="why-rows">{"".join(rows)}</div><div class="legend">{keys}</div>'
         f"{_shares(found, variables, gap)}</div>"
     )
+
+
+def _lost_objects(subset: Distribution) -> str:
+    """What became of the objects. The outcomes count cases instead, which can be more."""
+    if not subset.has_recall or subset.dataset.task == "classification":
+        return ""
+    counts, unsure = class_tally(subset).total(), held_back(subset)
+    words = f"It finds {int(counts.found):,} of {wording.counted(int(counts.objects), 'object')}"
+    if unsure:
+        words += f", and {unsure:,} more below the threshold"
+    return f'<p class="why-lost" {tip(_CASES_HELP)}>{words}.</p>'
 
 
 def _outcome_bar(title: str, outcomes: dict[str, int], score: str) -> str:

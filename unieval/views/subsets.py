@@ -55,8 +55,9 @@ def why_none(distribution: Distribution, settings: SubsetSettings) -> str:
         )
     noun = wording.item_noun(distribution.dataset.task)
     return (
-        f"There is too little to split: a subset needs {settings.min_count:,} {noun}s or predictions, and "
-        "something that sets them apart. A lower minimum finds smaller ones."
+        f"There is too little to split: a subset needs {settings.min_count:,} {noun}s or predictions, "
+        f"{settings.min_share * 100:g}% of its class or of the whole, and something that sets them apart. "
+        "Lower minimums, under Settings, find smaller ones."
     )
 
 

@@ -72,7 +72,7 @@ def explanation(session: Session) -> None:
 @analysis("Explaining the subset")
 def _explained(evaluation: Evaluation, subset: Conditions, outcome: str | None) -> str:
     return subset_explanation.explanation(
-        explain(evaluation.distribution, subset), evaluation.variables, outcome
+        explain(evaluation.distribution, subset), evaluation.distribution.where(subset), outcome
     )
 
 

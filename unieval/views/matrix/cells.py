@@ -15,7 +15,7 @@ from unieval.views.matrix.layout import Layout
 from unieval.views.matrix.text import compact, short_percent
 from unieval.views.palette import BLUE, GREEN, GREY, ORANGE
 
-MORE, FEWER = "#2563c9", "#c75300"
+SHADE, WORSE = "#2563c9", "#c75300"
 SIZE_COLOURS = ("#aab1bc", "#f0c020", GREEN)
 OPACITIES = (0.1, 0.18, 0.28, 0.4, 0.52, 0.78, 0.89, 1)  # none between, where neither black nor white reads
 _MOST_NUMBERS = 2500  # text is slow to paint; beyond this, the hover has the numbers
@@ -82,7 +82,8 @@ def _shades(table: Table, layout: Layout) -> str:
         height = size - strip * bool(rest)
         if value:
             opacity = OPACITIES[levels[row, column]]
-            style = f'fill="{MORE if value > 0 else FEWER}" fill-opacity="{opacity}"'
+            is_worse = table.before is not None and (value > 0) != (row == column)
+            style = f'fill="{WORSE if is_worse else SHADE}" fill-opacity="{opacity}"'
             shapes[style + ' data-part="0"' * bool(rest)].append(_box(x, y, size, height))
             if len(places) <= _MOST_NUMBERS or row == column:
                 colour = ' color="#fff" fill="#fff"' * (opacity > 0.6)
@@ -99,7 +100,7 @@ def _shades(table: Table, layout: Layout) -> str:
 
 
 def strip_colour(table: Table) -> str:
-    """In a difference, orange already means fewer."""
+    """In a difference, orange already means worse."""
     return ORANGE if table.before is None else GREY
 
 

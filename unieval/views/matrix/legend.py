@@ -33,10 +33,10 @@ def _ramp(text: str, colour: str) -> Entry:
 def _confusion(table: Table) -> list[Entry]:
     main, strips = cells.shaded_values(table)
     if table.before is not None:
-        entries = [_ramp("More", cells.MORE), _ramp("Fewer", cells.FEWER)]
+        entries = [_ramp("Better", cells.SHADE), _ramp("Worse", cells.WORSE)]
     else:
         what = "Count" if table.options.share == "count" else f"Share of {table.options.share}"
-        entries = [_ramp(f"{what}, up to {cells.number(table, main.max(initial=0), 9)}", cells.MORE)]
+        entries = [_ramp(f"{what}, up to {cells.number(table, main.max(initial=0), 9)}", cells.SHADE)]
     if strips.any():
         rest = f"{part_titles(table)[1]}, shown under the correct ones"
         entries.append(Entry(rest, _swatch(cells.strip_colour(table), 0.38), 12))
@@ -73,7 +73,7 @@ def _notes(table: Table) -> list[str]:
     if len(axis) > MOST_LINES:
         notes.append(f"The {MOST_LINES} commonest are shown, and the rest are under “other”.")
     if table.is_two_sided:
-        notes.append("Cells hold a pair if its object or its prediction meets the conditions.")
+        notes.append("Cells hold a case if its object or its prediction meets the conditions.")
         notes.append("Recall counts only such objects, and precision such predictions.")
     return notes
 
