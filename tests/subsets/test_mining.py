@@ -38,7 +38,7 @@ def group_by(evaluation, attributes, longest, min_count, min_share):
             groups = [side.groupby(names, observed=True).right.agg(["size", "sum"]) for side in sides]
             for values, counts in pd.concat(groups, axis=1).fillna(0).iterrows():
                 rule = dict(zip(names, values if length > 1 else [values], strict=True))
-                in_class = "class" in rule and length > 1
+                in_class = "class" in rule
                 scopes = [(side["class"] == rule["class"]).sum() if in_class else len(side) for side in sides]
                 if any(
                     n >= max(min_count, min_share * of)
@@ -249,3 +249,15 @@ def test_ranges_are_round_and_about_equally_full():
     assert ranges(values, 5) == [(None, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, None)]
     assert ranges(np.arange(1.0, 41), 4) == [(None, 10), (11, 20), (21, 30), (31, None)]
     assert roundest(0.01234, 0.0187) == 0.016
+
+
+def test_a_weak_class_among_many_is_found():
+    true = np.arange(200 * 40) % 200
+    predicted = np.where((true == 7) & (np.arange(len(true)) < 6000), 8, true)
+    first = unieval.evaluate(true, predicted).subsets().iloc[0]
+    assert (first["rule"], first["objects"], first["recall"], first["significant"]) == (
+        "Class: 7",
+        40,
+        0.25,
+        True,
+    )

@@ -56,12 +56,13 @@ class _Sample:
 
     def __init__(self, space: Space, label: int) -> None:
         table = space.within
-        label_at, kind_at = np.divmod(np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts)), 4)
-        is_wanted = (table.bits[ANY] != 0) & ((label_at == label) | (label == ANY))
-        sides = [np.flatnonzero(is_wanted & (kind_at // 2 == side)) for side in range(2)]
+        parts = np.arange(len(table.starts) - 1) if label == ANY else 4 * label + np.arange(4)
+        label_at, kind_at = np.divmod(np.repeat(parts, table.starts[parts + 1] - table.starts[parts]), 4)
+        bits = table.bits if label == ANY else table.bits[:, table.span(label)]
+        sides = [np.flatnonzero((bits[ANY] != 0) & (kind_at // 2 == side)) for side in range(2)]
         sides = [words[:: len(words) // _WORDS_A_SIDE + 1] for words in sides]
         words = np.concatenate(sides)
-        self._bits, self._label, self._split = table.bits[:, words], label_at[words], len(sides[0])
+        self._bits, self._label, self._split = bits[:, words], label_at[words], len(sides[0])
 
     def overlaps(self, rule: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The share of a rule's trials that each other rule has too, by side."""

@@ -30,7 +30,9 @@ def mine(space: Space, settings: SubsetSettings) -> Mined:
     within = _Counter(space.within, settings, by_class=True)
     counted, frequent = [across.scopes, within.scopes], [across.scopes[np.zeros(1, bool)]]
     if space.has_classes:
-        frequent.append(within.scopes[across.is_frequent(within.scopes.counts[:, None])[:, 0]])
+        # A class is all of itself, so it needs no share: none of 1,000 even classes is 1% of the whole.
+        is_frequent = across.is_frequent(within.scopes.counts[:, None], settings.min_count)
+        frequent.append(within.scopes[is_frequent[:, 0]])
     left_out: set[int] = set()
 
     candidates = np.arange(len(space.conditions))[:, None]
@@ -71,17 +73,17 @@ class _Counter:
         self._is_usable = np.zeros((len(table.bits), table.scopes), bool)  # whether an item is frequent there
         self._floor = np.maximum(settings.min_count, np.ceil(settings.min_share * self._whole - 1e-9))
 
-    def is_frequent(self, counts: np.ndarray) -> np.ndarray:
+    def is_frequent(self, counts: np.ndarray, floor: np.ndarray | int) -> np.ndarray:
         """Enough on either side, and not simply all that its scope has on the sides it speaks of."""
         size = sizes(counts)
-        enough, partial = size >= self._floor, (size > 0) & (size < self._whole)
+        enough, partial = size >= floor, (size > 0) & (size < self._whole)
         return (enough[..., 0] | enough[..., 1]) & (partial[..., 0] | partial[..., 1])
 
     def count(self, candidates: np.ndarray) -> tuple[Rules, Rules]:
         """The frequent rules, and those across all classes that are not. Single items must come first."""
         frequent, rare = [self.scopes[np.zeros(0, int)]], [self.scopes[np.zeros(0, int)]]
         for items, counts in self._table.counts(candidates):
-            is_frequent = self.is_frequent(counts)
+            is_frequent = self.is_frequent(counts, self._floor)
             if items.shape[1] == 1:
                 self._is_usable[items[:, 0]] = is_frequent
             is_frequent &= self._is_usable[items].all(1)

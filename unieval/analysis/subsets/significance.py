@@ -99,6 +99,10 @@ def _compare(blocks: np.ndarray, parent_blocks: np.ndarray, correlation: np.ndar
 
     inside, outside = _residuals(blocks), _residuals(parent_blocks - blocks)
     seen = (both_sides((1 - part) * inside - part * outside) ** 2).sum(1)
+    # Frequent failures scatter more than rare ones even when independent, and that is no clustering.
+    own_rate = failure_rates(counts)
+    at_own_rate = both_sides(sizes(counts) * (1 - part[:, 0]) * own_rate * (1 - own_rate))
+    seen *= np.minimum(both_sides(independent) / (at_own_rate + _TINY), 1)
 
     # A binomial with that variance keeps the skew that a few images, or rare failures, give the tail.
     variance = np.max([both_sides(independent), alike, seen], 0) + _TINY
