@@ -113,8 +113,11 @@ def test_many_formats_give_the_same_objects(real_data, truth, predictions):
 
 def test_ultralytics_project_zipped_whole(real_data, tmp_path):
     bundle = unbundle(shutil.make_archive(tmp_path / "project", "zip", real_data, "yolo_blood_cells"))
-    assert set(bundle.predictions) == {"predictions", "predict"}
-    scored = unieval.evaluate(bundle.truth, bundle.predictions["predictions"], **bundle.options)
+    assert (list(bundle.predictions), bundle.unused) == (
+        ["test", "predict"],
+        ("yolo_blood_cells/SOURCE.txt",),
+    )
+    scored = unieval.evaluate(bundle.truth, bundle.predictions["test"], **bundle.options)
     assert (scored.metrics()["AP"], scored.metrics()["AP50"]) == pytest.approx((0.8407, 0.9690), abs=5e-5)
     assert any("36 repeated lines" in note for note in scored.notes)
     bare = unieval.evaluate(bundle.truth, bundle.predictions["predict"], **bundle.options)

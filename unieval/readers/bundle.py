@@ -10,6 +10,7 @@ from unieval.model.errors import InputError
 from unieval.model.words import examples
 from unieval.readers import limits, recognise
 from unieval.readers.box_tables import holds_boxes
+from unieval.readers.class_names import read_class_names
 from unieval.readers.class_tables import has_both_sides, has_only_scores
 from unieval.readers.recognise import ANNOTATIONS, FILE_AN_IMAGE, Group
 from unieval.readers.side_files import read_nested
@@ -182,6 +183,15 @@ class Contents:
             own, key=lambda names: (nearness(names, group), suffix(names.name) != ".txt"), default=None
         )
 
+    def lists_the_same(self, group: Group, names: Group) -> bool:
+        """Whether a file repeats a list of class names, as classes.txt often does data.yaml."""
+        try:
+            return group.kind == "names" and (
+                read_class_names(self.part_of(group)) == read_class_names(self.part_of(names))
+            )
+        except InputError:
+            return False
+
     def part_of(self, *groups: Group | None) -> Files:
         first = groups[0]
         assert first is not None
@@ -216,6 +226,7 @@ def unbundle(source: Any, columns: Mapping[str, str] | None = None) -> Bundle:
     models = contents.models(truth)
     if truth and truth.kind != "array" and any(group.kind != "array" for group in models):
         models = [group for group in models if group.kind != "array" or not contents.playing("plain")[1:]]
+    models.sort(key=lambda group: contents.parts[group] == "plain")  # a run opens on its first model
     pictures = files.only(contents.pictures) if contents.pictures else None
     if truth is None and not (pictures and len(set(map(folder, contents.pictures))) > 1):
         raise InputError(
@@ -226,6 +237,8 @@ def unbundle(source: Any, columns: Mapping[str, str] | None = None) -> Bundle:
     true_names = contents.names_for(truth, []) if truth and truth.kind == "text" else None
     own_names = {group: contents.names_for(group, [truth]) if truth else None for group in models}
     used = {truth, true_names, *models, *own_names.values()}
+    if true_names:
+        used |= {group for group in contents.groups if contents.lists_the_same(group, true_names)}
     side_files: dict[str, Any] = {}
     for part in ("classes", "hierarchy", "metadata", "embeddings"):
         found = [group for group in contents.playing(part) if group not in used]
@@ -254,7 +267,9 @@ def _named(models: list[Group], fallback: str) -> dict[str, Group]:
             if group.kind in FILE_AN_IMAGE
             else group.name.removesuffix("." + group.name.rpartition(".")[2])
         )
-        return [part for part in name.split("/") if part and part != "labels"] or [fallback]
+        parts = [part for part in name.split("/") if part and part != "labels"]
+        is_in_a_run = "runs" in parts[:-2] and parts[-1] == "predictions"  # Ultralytics' name for them all
+        return parts[:-1] if is_in_a_run else parts or [fallback]
 
     for length in range(1, 1 + max((len(path(group)) for group in models), default=0)):
         named = {"/".join(path(group)[-length:]): group for group in models}
