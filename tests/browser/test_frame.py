@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import unieval
+from tests.browser.data_page import run_id, upload
 from tests.browser_support import choose, settle, visit
 from unieval.analysis.wording import percent
 
@@ -40,6 +41,19 @@ def test_back_and_forward_take_one_step_each(page, server, baseline):
     settle(page)
     page.go_forward()
     expect_metrics(page, baseline.where(surface="shelf"))
+
+
+def test_a_model_without_scores_gets_answers_and_no_empty_charts(page, server):
+    visit(page, server.link("data"))
+    truth, said = b"image,label\na,cat\nb,dog\nc,dog\n", b"image,prediction\na,cat\nb,dog\nc,cat\n"
+    upload(page, truth={"truth.csv": truth}, predictions={"model.csv": said})
+    expect(page.locator("dl.reading")).to_be_visible()
+    run = run_id(page)
+    visit(page, server.link(run=run))
+    expect(page.locator('[data-metric="ece"]')).to_contain_text("needs scores")
+    expect(page.get_by_text("Choosing the threshold")).to_have_count(0)
+    visit(page, server.link("probability", run=run))
+    expect(page.locator(".answer .link")).to_contain_text("2 of 3 cases")
 
 
 def test_filters_that_leave_nothing_say_so(page, server):

@@ -125,8 +125,10 @@ def set_new_model(baseline: str, other: str, chosen: str) -> None:
 
 def caveats(session: Session, compared: Comparison) -> None:
     said = []
-    if compared.a.task != session.whole.task:
-        said.append(f"{compared.names[1]} has no masks, so both models are judged by their boxes.")
+    has_masks = ["segmentation" in each.dataset.reading.tasks for each in (compared.a, compared.b)]
+    if any(has_masks) and not all(has_masks):
+        lacking = compared.names[has_masks.index(False)]
+        said.append(f"{lacking} has no masks, so both models are judged by their boxes.")
     for name, each in zip(compared.names, (compared.a, compared.b), strict=True):
         if each.dataset.predictions.score is None and each.task != "classification":
             said.append(f"{name} has no scores, so it has no AP.")

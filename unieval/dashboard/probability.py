@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from unieval.analysis import probability
-from unieval.analysis.wording import value_title
+from unieval.analysis.wording import CASE_HELP, value_title
 from unieval.dashboard import component, state, widgets
 from unieval.dashboard.caches import analysis
 from unieval.dashboard.session import applicable
@@ -190,6 +190,8 @@ def table(evaluation: Evaluation) -> None:
         _cumulative(evaluation, down, across)
     else:
         _show(_heat_map(evaluation, down, across, shown), "heat")
+    if evaluation.task != "classification":
+        st.caption(f"{CASE_HELP} An object can be in several, so a share of “Correct” is not its recall.")
 
 
 @analysis("Counting")

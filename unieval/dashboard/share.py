@@ -24,10 +24,10 @@ def menu(session: Session) -> None:
 
 
 def _link(session: Session) -> None:
-    st.caption("A link to exactly this view. If this server asks for a token, send that too.")
+    st.caption("A link to exactly this view. It holds no access token.")
     st.code(f"{st.context.url}?{urlencode(to_query(session.view))}", language=None)
     if urlsplit(st.context.url or "").hostname in ("localhost", "127.0.0.1", "::1"):
-        st.caption("This address works only on this computer. To anyone else, send the report.")
+        st.caption("It works only on this computer. Send others the report.")
 
 
 def _download(label: str, make: partial, name: str, mime: str) -> None:

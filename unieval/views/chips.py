@@ -2,7 +2,7 @@
 
 from unieval.analysis.variables import Variables
 from unieval.analysis.wording import describe, describe_all
-from unieval.model.conditions import Conditions
+from unieval.model.conditions import Conditions, one_of
 from unieval.views.markup import escape, event, tip
 
 
@@ -14,12 +14,17 @@ def chips(variables: Variables, filters: Conditions, subset: Conditions, selecti
     drawn = [_chip("Filter", describe(each, variables), ["filters", at]) for at, each in enumerate(filters)]
     for title, part, conditions in (("Subset", "subset", subset), ("Selected", "selection", selection)):
         if conditions:
-            drawn.append(_chip(title, describe_all(conditions, variables), [part]))
+            drawn.append(_chip(title, describe_all(_worth_naming(conditions), variables), [part]))
     if not drawn:
         drawn = ['<span class="muted">Showing everything. Filters and selections appear here.</span>']
     else:
         drawn.append(f'<span class="reset" {event(["all"])}>Reset all</span>')
     return f'<div class="chips">{"".join(drawn)}</div>'
+
+
+def _worth_naming(conditions: Conditions) -> Conditions:
+    """A matrix cell holds each object once. Beside its classes, saying so would only puzzle."""
+    return tuple(each for each in conditions if each != one_of("leading", True)) or conditions
 
 
 def _chip(kind: str, words: str, removal: list[str | int]) -> str:

@@ -39,7 +39,15 @@ def draw(run: Run) -> None:
         with classes:
             # A cut-off row shows that there are more.
             height = min(230, 37 + 30 * len(dataset.classes))
-            st.dataframe(_classes(dataset), hide_index=True, height=height, row_height=30, placeholder="–")
+            counts = dict.fromkeys(("True", "Predicted"), st.column_config.NumberColumn(format="localized"))
+            st.dataframe(
+                _classes(dataset),
+                hide_index=True,
+                height=height,
+                row_height=30,
+                placeholder="–",
+                column_config=counts,
+            )
         _notes(dataset)
     preview.draw(current.whole)
 
@@ -72,6 +80,8 @@ def _facts(run: Run, model: str, dataset: Dataset) -> str:
         ),
         ("Images", pictures, _origin(run.sides.get("images"))),
     ]
+    if others := [name for name in run.models if name != model]:
+        rows.append(("Other models", ", ".join(others), "Choose one in the sidebar to check its reading."))
     if columns := [*images.metadata.columns, *dataset.objects.metadata.columns]:
         rows.append(("Metadata", ", ".join(map(str, columns)), _origin(run.sides.get("metadata"))))
     shown = {row[0] for row in rows}
