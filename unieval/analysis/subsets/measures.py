@@ -53,8 +53,9 @@ def measures_of(rules: pd.DataFrame, variables: Variables, task: Task) -> dict[s
     def mean(variable: Variable) -> Measure:
         name, spell = MEAN + variable.name, partial(wording.number, variable=variable)
         help = f"The mean in the subset. {variable.help}"
+        title = variable.title if variable.is_metadata else variable.title[:1].lower() + variable.title[1:]
         return Measure(
-            name, variable.title, help, numbers(name), spell, scale=100 if variable.unit == "share" else 1
+            name, f"Mean {title}", help, numbers(name), spell, scale=100 if variable.unit == "share" else 1
         )
 
     noun = wording.item_noun(task)

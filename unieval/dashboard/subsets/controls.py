@@ -6,7 +6,6 @@ import streamlit as st
 
 from unieval.analysis.subsets.ranking import LONGEST_TEXT
 from unieval.analysis.subsets.settings import MOST_BINS, MOST_CONDITIONS
-from unieval.analysis.subsets.weak import MEAN
 from unieval.dashboard import state, widgets
 from unieval.dashboard.subsets.listing import Listing
 from unieval.dashboard.subsets.options import MOST_COUNT, SubsetsOptions
@@ -50,7 +49,7 @@ def _show(shown: Listing) -> None:
         key="subset-columns",
         value=list(shown.columns),
         on_change=lambda columns: state.set_options(SubsetsOptions, columns=tuple(columns)),
-        format_func=lambda name: measures[name].title + (" (mean)" if name.startswith(MEAN) else ""),
+        format_func=lambda name: measures[name].title,
         width=400,
     )
     _option(
