@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from unieval.dashboard.launch import MIDDLEWARE, apologise, lifespan
-from unieval.dashboard.main import main
+from unieval.dashboard.launch import MIDDLEWARE, apologise, lifespan, main
 
 app = st.App(main, middleware=MIDDLEWARE, lifespan=lifespan, on_script_error=apologise)

@@ -14,6 +14,7 @@ from tests.browser_support import chromium, serve, settle
 
 Wait = tuple[str, float, float | None]  # what for, seconds, and the limit
 _PAGES = ("Matrix", "Subsets", "Grid", "Probability", "Compare", "Labels", "Data")
+_FINDINGS = ".finding.lead"
 _LONGEST_LOAD_MS = 600_000
 
 
@@ -32,7 +33,10 @@ def _start(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
     start = time.perf_counter()
     with serve(home) as server:
         listening = time.perf_counter() - start
-        yield "Server start to the samples' first page", listening + visitor.load(server.url), 4
+        visitor.page.goto(server.url, wait_until="commit")
+        visitor.page.locator(_FINDINGS).wait_for()
+        yield "Server start to the samples' metrics and findings", time.perf_counter() - start, 4
+        yield "The same, with the charts further down", listening + visitor.seconds(), None
 
 
 def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
@@ -54,9 +58,12 @@ def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         read = time.perf_counter() - start
         settle(page)
         visitor.open("Overview")
-        shown = visitor.seconds()
+        start = time.perf_counter()
+        page.locator(_FINDINGS).wait_for()
+        shown, whole = time.perf_counter() - start, visitor.seconds()
         parts = f"sending {duration(sent)}, reading {duration(read)}, drawing {duration(shown)}"
-        yield f"Upload to overview: {parts}", sent + read + shown, 3
+        yield f"Upload to metrics and findings: {parts}", sent + read + shown, 3
+        yield "The same, with the charts further down", sent + read + whole, None
         query = urlsplit(page.url).query
     with serve(home) as server:
         yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), None

@@ -23,6 +23,7 @@ def serve_arguments(files: Workload) -> list[Any]:
 
 def wait_until_idle(server: Any, at_most: float = 300) -> None:
     """The server measures the pictures in the background, once."""
+    time.sleep(1)  # it starts once the page has been drawn
     process, deadline = psutil.Process(server.process.pid), time.monotonic() + at_most
     while process.cpu_percent(0.5) > 10 and time.monotonic() < deadline:
         pass
@@ -51,7 +52,9 @@ class Visitor:
         return self.result() or 0
 
     def failed(self) -> bool:
-        return bool(self.page.locator('[data-testid="stException"], [class*="st-key-message-error"]').count())
+        return bool(
+            self.page.locator('[data-testid="stAlertContentError"], [class*="st-key-message-error"]').count()
+        )
 
     def load(self, url: str) -> float:
         """Seconds from asking for a page until it is drawn and at rest."""

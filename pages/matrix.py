@@ -1,16 +1,22 @@
+"""The class matrix, with the pictures of whatever is selected in it."""
+
 import streamlit as st
 
-from unieval.dashboard import grid, matrix, matrix_controls, session, widgets
+from unieval.dashboard import grid, matrix, matrix_controls, session, sidebar, widgets
 
 current = session.current()
 shown = matrix.shown(current)
 
+# The browser paints in the order of drawing: the matrix first, and the slow pictures last.
 left, right = st.columns([0.66, 0.34], gap="small")
 with left, st.container(gap="xsmall"):
-    matrix_controls.draw(current.focused, shown)
+    controls = st.container()
     matrix.draw(current, shown)
+    with controls:
+        matrix_controls.draw(current.focused, shown)
     matrix_controls.explain_modes(shown)
     widgets.section("Most confused", help="The true and predicted classes that are mixed up most often.")
     matrix.draw_pairs(current, shown)
+sidebar.draw(current)
 with right:
     grid.panel(current.selected, key="matrix-grid", columns=6, rows=9)

@@ -83,8 +83,11 @@ class Distribution:
         narrower.conditions = (*self.conditions, *conditions)
         for condition in conditions:
             by_object, by_prediction = self._meets(condition)
+            are_alike = by_object is by_prediction and narrower._by_object is narrower._by_prediction
             narrower._by_object = narrower._by_object & by_object
-            narrower._by_prediction = narrower._by_prediction & by_prediction
+            narrower._by_prediction = (
+                narrower._by_object if are_alike else narrower._by_prediction & by_prediction
+            )
         return narrower
 
     def _meets(self, condition: Condition) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +96,7 @@ class Distribution:
             true, predicted = (self.column(name).meets(condition) for name in variable.sides)
             return true & self.table.leading, predicted & (self.table.outcome != Outcome.MISSED)
         if variable.side == "image":
-            meets = variable.source.meets(condition).take(self.table.image)
+            meets = variable.source.meets(condition).take(self.table.image, mode="wrap")
         else:
             meets = self.column(variable.name).meets(condition)
         return meets, meets
@@ -101,7 +104,8 @@ class Distribution:
     @cached_property
     def selected(self) -> np.ndarray:
         """Whether each row meets the conditions, ignored predictions included."""
-        return self._by_object | self._by_prediction
+        are_alike = self._by_object is self._by_prediction
+        return self._by_object if are_alike else self._by_object | self._by_prediction
 
     @cached_property
     def rows(self) -> np.ndarray:

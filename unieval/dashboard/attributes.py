@@ -1,6 +1,7 @@
 """Attributes that come from the pictures: their progress, the visitor's concepts, and the visual clusters."""
 
-import time
+import itertools
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 MOST_CONCEPTS, LONGEST_CONCEPT = 8, 60
 _SUGGESTED = ("night", "indoors", "snow", "rain", "a crowd", "a close-up", "black and white")
-_BRIEF_WAIT = 0.3  # seconds: work that is this quick is not worth drawing the page twice for
 
 Concept = Annotated[str, msgspec.Meta(max_length=LONGEST_CONCEPT, pattern=r"\S")]
 
@@ -54,17 +54,12 @@ def _wait_for(job: Job[Any]) -> None:
     with widgets.progress_bar() as progress:
         while not job.ready and job.failure is None:
             progress(*job.state)
-            job.wait(_BRIEF_WAIT)
+            job.wait(0.3)
 
 
 def ready_attributes(evaluation: Evaluation) -> tuple[str, ...]:
-    """The attributes to mine now. The others are started, and the page reruns when they are done."""
+    """The attributes to mine now. The others are worked out next, and the page reruns when they are done."""
     jobs = unfinished_jobs(evaluation.variables)
-    for job in jobs:
-        job.start()
-    patience = time.monotonic() + _BRIEF_WAIT
-    for job in jobs:
-        job.wait(max(patience - time.monotonic(), 0))
     running = [job for job in jobs if not job.ready and job.failure is None]
     # A container of its own, so that what follows keeps its place when the line goes.
     with st.container():
@@ -73,7 +68,7 @@ def ready_attributes(evaluation: Evaluation) -> tuple[str, ...]:
         if failed := [job for job in jobs if job.failure]:
             st.button("Try again", on_click=partial(_retry, failed))
         if running:
-            _progress_line(running)
+            _progress_line(running, itertools.count())
     return subset_attributes(evaluation.variables, wait=False)
 
 
@@ -83,7 +78,10 @@ def _retry(jobs: list[Job[Any]]) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _progress_line(jobs: list[Job[Any]]) -> None:
+def _progress_line(jobs: list[Job[Any]], ticks: Iterator[int]) -> None:
+    if next(ticks):  # only once the page has been drawn, which the work would slow down
+        for job in jobs:
+            job.start()
     if any(job.ready or job.failure for job in jobs):
         st.rerun()
     step, done = jobs[0].state

@@ -7,6 +7,7 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import click
 import streamlit as st
@@ -20,6 +21,7 @@ from unieval.dashboard.hosting_options import no_auth, read_only, stated_token
 from unieval.store.blobs import quota
 
 MIDDLEWARE = [Middleware(Gate)]
+_PAGES = "unieval.dashboard.main"
 _open_browser = True
 
 
@@ -31,10 +33,16 @@ def launch(settings: Mapping[str, object], *, browser: bool) -> None:
     cli.main(["run", os.fspath(SITE / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
 
 
+def main() -> None:
+    import_module(_PAGES).main()
+
+
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     # A mistyped setting must stop the start, not the first visitor.
     read_only(), no_auth(), quota()
+    # The pages take a second to import, which can pass while the browser loads its own code.
+    threading.Thread(target=import_module, args=(_PAGES,), daemon=True).start()
     announcing = asyncio.create_task(_announce())
     yield
     announcing.cancel()

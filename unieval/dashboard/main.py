@@ -16,11 +16,12 @@ _ASSETS = Path(__file__).parent / "assets"
 class Page(NamedTuple):
     icon: str
     purpose: str
+    places_sidebar: bool = False  # it draws the sidebar itself, after what a visitor waits for most
 
 
 PAGES = {
     "overview": Page("dashboard", "How good the model is, and where it fails."),
-    "matrix": Page("grid_on", "Which classes go wrong, and how. Click to see them."),
+    "matrix": Page("grid_on", "Which classes go wrong, and how. Click to see them.", places_sidebar=True),
     "subsets": Page("filter_list", "The kinds of case where the model does worst."),
     "grid": Page("photo_library", "The pictures behind the numbers, look-alikes together."),
     "probability": Page("percent", "How often does this happen, given that?"),
@@ -67,7 +68,7 @@ def _frame(name: str, page: st.Page) -> None:
             widgets.message(str(error), "error")
     with heading:
         toolbar.draw(name, PAGES[name].purpose, current)
-    with st.sidebar:
+    if not PAGES[name].places_sidebar:
         sidebar.draw(current)
     if current and name not in ("compare", "data") and _filters_leave_nothing(current):
         widgets.message("Nothing meets all of these filters. Remove one, above, to see more.", "info")
@@ -76,6 +77,7 @@ def _frame(name: str, page: st.Page) -> None:
             page.run()
         except InputError as error:
             widgets.message(str(error), "error")
+    sidebar.draw(current)
     with heading:
         for notice in state.take_notices():
             widgets.message(notice)

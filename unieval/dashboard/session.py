@@ -44,6 +44,13 @@ def current() -> Session:
     return session
 
 
+def first_time(step: str) -> bool:
+    """Whether this rerun has not come to `step` before."""
+    is_first = not hasattr(_this_rerun, step)
+    setattr(_this_rerun, step, True)
+    return is_first
+
+
 def forget() -> None:
     vars(_this_rerun).clear()
 

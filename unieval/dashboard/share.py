@@ -10,7 +10,6 @@ from unieval.dashboard import compare, widgets
 from unieval.dashboard.session import Session
 from unieval.dashboard.view import to_query
 from unieval.evaluation.export import selection_coco, selection_csv
-from unieval.evaluation.report import report_html
 
 
 def menu(session: Session) -> None:
@@ -38,6 +37,8 @@ def _download(label: str, make: partial, name: str, mime: str) -> None:
 
 
 def _report(session: Session) -> None:
+    from unieval.evaluation.report import report_html  # with its charts, too slow for every start
+
     st.caption("One file with the findings, metrics and pictures. It opens offline, and prints.")
     comparisons = []
     if len(session.run.models) > 1 and st.checkbox(

@@ -8,7 +8,7 @@ import streamlit as st
 
 from unieval.analysis.wording import TASK_TITLES
 from unieval.dashboard import filters, hosting, state
-from unieval.dashboard.session import Session
+from unieval.dashboard.session import Session, first_time
 from unieval.dashboard.widgets import bound
 from unieval.model.errors import InputError
 from unieval.model.settings import Pairing, Settings
@@ -31,6 +31,13 @@ _ADVANCED = {
 
 
 def draw(session: Session | None) -> None:
+    """Only the first call of a rerun draws."""
+    if first_time("sidebar"):
+        with st.sidebar:
+            _controls(session)
+
+
+def _controls(session: Session | None) -> None:
     with st.container(gap="xsmall"):
         _run_and_model(session)
     if session is None:

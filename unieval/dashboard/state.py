@@ -22,7 +22,9 @@ def view() -> View:
 
 
 def update(**changes: Any) -> None:
-    st.session_state.view = msgspec.structs.replace(view(), **changes)
+    changed = msgspec.structs.replace(view(), **changes)
+    if changed != view():
+        st.session_state.view = changed
 
 
 def open_run(run: str | None, model: str | None = None) -> None:

@@ -45,7 +45,10 @@ class PairTable:
 
     @cached_property
     def image(self) -> np.ndarray:
-        return self._column(self.matches.overlaps.image, self.dataset.objects.image[self.missed])
+        """As wide as an index, since every filter on images would otherwise widen it again."""
+        return self._column(self.matches.overlaps.image, self.dataset.objects.image[self.missed]).astype(
+            np.intp
+        )
 
     @cached_property
     def outcome(self) -> np.ndarray:

@@ -15,6 +15,7 @@ from unieval.readers import limits, rle
 from unieval.readers.side import Role, Side
 
 _NOWHERE = (0.0,) * 6
+_BATCH = 256  # polygons a call: pycocotools holds up every other thread while it draws
 
 
 class Runs(msgspec.Struct, gc=False):
@@ -52,7 +53,7 @@ def encode(side: Side, shapes: list[Any], sizes: np.ndarray, role: Role) -> Mask
     side.refuse(is_huge[side.image], f"its image is over the limit of {limits.PIXELS:,} pixels.")
     pixels = np.where(is_huge[:, None], 1, np.fmax(sizes, 1)).astype(np.int64)[:, ::-1]
     image_sizes, images = list(map(tuple, pixels.tolist())), side.image.tolist()
-    row_sizes = [image_sizes[image] for image in images]
+    row_sizes = list(map(image_sizes.__getitem__, images))
 
     counts = [
         shape.counts.encode()
@@ -133,7 +134,13 @@ def _rasterise(side: Side, owned: list[tuple[int, Any]], sizes: np.ndarray) -> I
     size_key = sizes[owner] @ [2**32, 1]
     order = np.argsort(size_key, kind="stable")
     for alike in np.split(order, np.flatnonzero(np.diff(size_key[order])) + 1):
-        drawn = coco_mask.frPyObjects([polygons[index] for index in alike.tolist()], *sizes[owner[alike[0]]])
+        batches = (
+            [polygons[at] for at in batch.tolist()]
+            for batch in np.array_split(alike, len(alike) // _BATCH + 1)
+        )
+        drawn = chain.from_iterable(
+            coco_mask.frPyObjects(batch, *sizes[owner[alike[0]]]) for batch in batches
+        )
         parts: dict[int, list[Any]] = {}
         for row, piece in zip(owner[alike].tolist(), drawn, strict=True):
             if is_in_parts[row]:

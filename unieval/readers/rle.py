@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_BATCH_BYTES = 2**18  # small enough for its runs to stay in the processor's cache
+_BATCH_BYTES = 2**19  # small enough for its runs to stay in the processor's cache
 _MORE, _SIGN, _BITS = 32, 16, 31  # a character holds five bits of a number, and whether more follow
 _MOST_CHARACTERS = 6  # 30 bits, so that a sum cannot leap over the negative half of 32 bits unseen
 _LONGEST_RUN = 2**29
