@@ -21,7 +21,7 @@ from unieval.model.conditions import Condition, Conditions, one_of
 from unieval.model.outcomes import SHIFTS, SIZE_ERRORS, Outcome
 
 MOST_FINDINGS = 7
-_LEAST_REPEATS = 3  # fewer than this is an anecdote
+_LEAST_REPEATS = 5  # fewer than this is an anecdote
 _CHANCE = 0.05
 _TENDENCY = 0.15  # of a class's boxes must err one way before they "tend" to
 _SURE = 0.9
