@@ -30,22 +30,15 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(home, *arguments, folder=ROOT):
-    """`unieval serve` on a free loopback port."""
+def start(home, command, folder=ROOT):
+    """A server on a free loopback port, by `python -m` and any command that starts one."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "unieval",
-        "serve",
-        *map(str, arguments),
-        "--port",
-        str(port),
-        "--no-browser",
-    ]
-    environment = os.environ | {"UNIEVAL_HOME": str(home)}
+    command = [sys.executable, "-m", *(str(part).replace("{port}", str(port)) for part in command)]
+    environment = os.environ | {"UNIEVAL_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    if str(port) not in command:
+        environment["STREAMLIT_SERVER_PORT"] = str(port)
     environment.pop("UNIEVAL_TOKEN", None)
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
@@ -56,6 +49,10 @@ def serve(home, *arguments, folder=ROOT):
             yield Server(url, process)
         finally:
             process.kill()
+
+
+def serve(home, *arguments, folder=ROOT):
+    return start(home, ["unieval", "serve", *arguments, "--port", "{port}", "--no-browser"], folder)
 
 
 def _answers(url):

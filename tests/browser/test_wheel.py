@@ -1,4 +1,4 @@
-"""From a wheel, away from the checkout, the command finds its pages, theme and samples."""
+"""From a wheel, away from the checkout, the bare command finds its pages, theme and samples."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.browser_support import ROOT, serve, visit
+from tests.browser_support import ROOT, start, visit
 
 
 def test_the_wheel_serves_the_samples_and_contacts_nothing_else(page, tmp_path):
@@ -22,7 +22,7 @@ def test_the_wheel_serves_the_samples_and_contacts_nothing_else(page, tmp_path):
 
     asked = []
     page.on("request", lambda request: asked.append(request.url))
-    with serve(tmp_path / "home", folder=installed) as server:
+    with start(tmp_path / "home", ["unieval"], folder=installed) as server:
         visit(page, server.url)
         expect(page.locator(".finding.lead h3")).to_contain_text("the scene is dark")
         expect(page.locator(".finding.lead .open")).to_have_css("color", "rgb(37, 99, 201)")

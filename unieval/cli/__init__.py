@@ -40,4 +40,6 @@ def main(context: click.Context) -> None:
     With no command, opens the dashboard on the samples.
     """
     if context.invoked_subcommand is None:
-        context.invoke(serve)
+        # Parsed, since `context.invoke` would skip the options' callbacks.
+        with serve.make_context("serve", [], parent=context) as parsed:
+            serve.invoke(parsed)
