@@ -1,3 +1,4 @@
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -9,7 +10,7 @@ from pycocotools import mask as coco_mask
 import unieval
 from tests.oracles import loop_pairs
 from tests.scenes import A, coco_files, scene
-from unieval.matching import overlaps
+from unieval.matching import overlaps, touching
 from unieval.matching.arrays import falling_order, rank_in_group
 from unieval.model.outcomes import OUTCOMES
 from unieval.readers import rle
@@ -129,6 +130,24 @@ def test_a_threshold_below_the_least_overlap_finds_new_overlaps():
     evaluation = scene(cats(A), cats((0, 0, 6, 100)))
     assert evaluation.outcomes()["background"] == 1
     assert evaluation.at(iou=0.05).outcomes()["correct"] == 1
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 4, 9, 2**16]))
+def test_blocks_of_any_size_find_each_touching_pair_once(seed, block_rows):
+    rng = np.random.default_rng(seed)
+    many, few = (
+        SimpleNamespace(image=rng.integers(0, 6, count), box=rng.integers(0, 9, (count, 4)).astype(float))
+        for count in rng.integers(0, 30, 2)
+    )
+    expected = [
+        (row, other)
+        for row, a in enumerate(many.box)
+        for other, b in enumerate(few.box)
+        if many.image[row] == few.image[other] and all(a[:2] <= b[:2] + b[2:]) and all(b[:2] <= a[:2] + a[2:])
+    ]
+    with mock.patch.object(touching, "_BLOCK_ROWS", block_rows):
+        batches = [batch for block in touching.blocks(many, few, 7) for batch in touching.touching(*block)]
+    assert sorted(pair for batch in batches for pair in zip(*batch, strict=True)) == expected
 
 
 def test_too_many_overlaps_are_refused(monkeypatch):

@@ -185,6 +185,13 @@ def test_large_results_pass_through_bit_for_bit(many, style, monkeypatch):
     assert predictions.score.tolist() == [record["score"] for record in many]
 
 
+def test_large_results_keep_ids_past_32_bits(many, monkeypatch):
+    monkeypatch.setattr(coco_numbers, "_BLOCK_BYTES", 50_000)
+    records = [*many, many[0] | {"image_id": 2**32 + 1}]
+    side = coco_numbers.read_results(file("model.json", json.dumps(records)), "model.json")
+    assert [side.image_ids[at] for at in side.image] == [record["image_id"] for record in records]
+
+
 @pytest.mark.parametrize(
     "change",
     [

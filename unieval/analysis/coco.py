@@ -10,6 +10,7 @@ from unieval.analysis.precision import defined_mean, interpolated_precision
 from unieval.matching.arrays import inverse, rank_in_group, run_lengths, running_total, stable_order
 from unieval.matching.greedy import claim_then_ignore
 from unieval.matching.overlaps import Overlaps
+from unieval.model.cores import on_two_cores
 from unieval.model.dataset import Dataset
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -89,9 +90,9 @@ class CocoMatches:
         matched = matched[stable_order(position[overlaps.rank[edges[matched]]])]
         place, hit, fallback = position[overlaps.rank[edges[matched]]], hit[matched], fallback[matched]
         area = predictions.area[overlaps.order[by_class]]
-        self._ranges = {}
-        for at, name in enumerate(AREAS):
-            in_range = allowed & _within(area, name)
+
+        def area_range(name: str) -> _AreaRange:
+            at, in_range = list(AREAS).index(name), allowed & _within(area, name)
             hit_bits, event_bits = (
                 (bits >> _STEPS * at & _ALL_STEPS).astype(np.uint16)
                 for bits in (hit, hit | fallback * in_range[place])
@@ -102,7 +103,9 @@ class CocoMatches:
             where = place[event].astype(np.intp)
             curve = step.astype(np.intp) * self._classes + label[where]
             is_hit = hit_bits[event] >> step & 1 > 0
-            self._ranges[name] = _AreaRange(counted[at], in_range, curve, where, self._image[where], is_hit)
+            return _AreaRange(counted[at], in_range, curve, where, self._image[where], is_hit)
+
+        self._ranges = dict(zip(AREAS, on_two_cores(area_range, AREAS), strict=True))
 
     def curves(self, weights: np.ndarray, area: str = "all") -> Curves:
         """`weights` says how many times each image counts: a flag, or a bootstrap's whole number."""

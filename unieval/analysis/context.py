@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain, starmap
 
 import numpy as np
 
 from unieval.analysis import geometry
 from unieval.analysis.columns import Column
 from unieval.analysis.variables import Variable, Variables, both_sides
-from unieval.matching.overlaps import intersection, touching
+from unieval.matching.touching import blocks, intersection, touching
 from unieval.model.dataset import Annotations, Dataset
 
 BORDER = 0.01  # a box that ends within this share of the image from an edge reaches it
@@ -116,11 +117,12 @@ def overlap(dataset: Dataset) -> Column:
     assert objects.box is not None
     area = objects.box[:, 2] * objects.box[:, 3]
     highest = np.zeros(len(objects))
-    for row, neighbour in touching(objects, objects, len(dataset.images)):
+    searches = starmap(touching, blocks(objects, objects, len(dataset.images)))
+    for row, neighbour in chain.from_iterable(searches):
         counts = (row != neighbour) & ~objects.crowd[neighbour] & (area[neighbour] > 0)
         row, neighbour = row[counts], neighbour[counts]
         shared = intersection(objects.box[row], objects.box[neighbour])
-        highest[row] = np.maximum(highest[row], shared / (area[row] + area[neighbour] - shared))
+        np.maximum.at(highest, row, shared / (area[row] + area[neighbour] - shared))
     return Column(highest)
 
 

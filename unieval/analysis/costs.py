@@ -5,6 +5,7 @@ import numpy as np
 from unieval.analysis.precision import defined_mean, interpolated_precision
 from unieval.matching.arrays import stable_order
 from unieval.matching.matches import Matches
+from unieval.model.cores import on_two_cores
 from unieval.model.outcomes import ERRORS, Outcome
 
 
@@ -42,8 +43,8 @@ def error_costs(matches: Matches, images: np.ndarray) -> dict[str, float | None]
         removed = np.bincount(objects.label[missed & (fixed == Outcome.MISSED)], minlength=classes)
         return defined_mean(interpolated_precision(label, true, false, had_objects - removed).mean(axis=1))
 
-    before = mean_ap(None)
-    after = {name: mean_ap(Outcome[name.upper()]) for name in ERRORS}
+    before, *after = on_two_cores(mean_ap, [None, *(Outcome[name.upper()] for name in ERRORS)])
     return {
-        name: None if ap is None or before is None else max(ap - before, 0.0) for name, ap in after.items()
+        name: None if ap is None or before is None else max(ap - before, 0.0)
+        for name, ap in zip(ERRORS, after, strict=True)
     }

@@ -1,14 +1,14 @@
 """The one sparse list of overlapping predictions and objects, which every rule reads."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from unieval.matching.arrays import falling_order, inverse, run_lengths, stable_order, starts_run
-from unieval.model.dataset import Annotations, Dataset, Predictions
+from unieval.matching.touching import Rows, blocks, intersection, touching
+from unieval.model.dataset import Dataset, Predictions
 from unieval.model.errors import InputError
 from unieval.readers.rle import shared_pixels
 
@@ -63,12 +63,12 @@ class Overlaps:
 
 def find_overlaps(dataset: Dataset, at_least: float) -> Overlaps:
     floor = min(at_least, LOWEST_COCO_IOU)
-    with ThreadPoolExecutor(1) as second_core:
-        ranking = second_core.submit(_ranking, dataset.predictions)
+    with ThreadPoolExecutor(2) as cores:
+        ranking = cores.submit(_ranking, dataset.predictions)
         if dataset.task == "classification":
             row, found, iou = _same_image(dataset)
         else:
-            row, found, iou = _box_overlaps(dataset, floor)
+            row, found, iou = _box_overlaps(dataset, floor, cores)
         order = ranking.result()
     if dataset.task == "segmentation":
         iou = _mask_iou(dataset, row, found)
@@ -93,76 +93,44 @@ def _same_image(dataset: Dataset) -> tuple[np.ndarray, ...]:
     return row, found[row], np.ones(len(row))
 
 
-def _box_overlaps(dataset: Dataset, floor: float) -> tuple[np.ndarray, ...]:
+def _box_overlaps(dataset: Dataset, floor: float, cores: Executor) -> tuple[np.ndarray, ...]:
+    parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
+    sizes: list[int] = []  # of all blocks' finds, so that each stops as soon as they are too many
+
+    def search(block: tuple[Rows, Rows]) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        finds = []
+        for row, found in touching(*block):
+            iou = _box_iou(dataset, row, found)
+            kept = np.flatnonzero(iou >= floor)
+            finds.append((row[kept].astype(np.int32), found[kept].astype(np.int32), iou[kept]))
+            sizes.append(len(kept))
+            if sum(sizes) > MAX_OVERLAPS:
+                raise InputError(
+                    f"Predictions overlap objects more than {MAX_OVERLAPS:,} times, which is the limit. "
+                    "Export them after non-maximum suppression, or with a higher score floor."
+                )
+        return finds
+
+    for finds in cores.map(search, blocks(dataset.predictions, dataset.objects, len(dataset.images))):
+        parts += finds
+    return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+
+
+def _box_iou(dataset: Dataset, row: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Exact for boxes. For masks, the most that their bounds and areas allow."""
     predictions, objects = dataset.predictions, dataset.objects
     assert predictions.box is not None and predictions.area is not None
     assert objects.box is not None and objects.area is not None
-    parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
-    total = 0
-    for row, found in touching(predictions, objects, len(dataset.images)):
-        shared = intersection(predictions.box.take(row, axis=0), objects.box.take(found, axis=0))
-        own, other = predictions.area[row], objects.area[found]
-        if dataset.task == "segmentation":
-            shared = np.minimum(shared, np.minimum(own, other))
-        iou = _iou(shared, own, other, objects.crowd[found])
-        kept = np.flatnonzero(iou >= floor)
-        parts.append((row[kept], found[kept], iou[kept]))
-        total += len(kept)
-        if total > MAX_OVERLAPS:
-            raise InputError(
-                f"Predictions overlap objects more than {MAX_OVERLAPS:,} times, which is the limit. "
-                "Export them after non-maximum suppression, or with a higher score floor."
-            )
-    return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+    shared = intersection(predictions.box.take(row, axis=0), objects.box.take(found, axis=0))
+    own, other = predictions.area.take(row), objects.area.take(found)
+    if dataset.task == "segmentation":
+        shared = np.minimum(shared, np.minimum(own, other))
+    return _iou(shared, own, other, objects.crowd.take(found))
 
 
 def _iou(shared: np.ndarray, own: np.ndarray, other: np.ndarray, is_crowd: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore", divide="ignore"):
         return shared / np.where(is_crowd, own, own + other - shared)
-
-
-def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The area that each pair of boxes shares, in pycocotools' order of operations."""
-    width, height = (
-        np.minimum(a[:, at] + a[:, at + 2], b[:, at] + b[:, at + 2]) - np.maximum(a[:, at], b[:, at])
-        for at in (0, 1)
-    )
-    return np.maximum(width, 0) * np.maximum(height, 0)
-
-
-def touching(many: Annotations, few: Annotations, images: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Batches of (row of `many`, row of `few`) whose boxes touch within an image.
-
-    Batch k tests the k-th of `few` in every image. With the fullest images first, the rows still in play
-    are always a prefix, so nothing is gathered and memory stays linear.
-    """
-    few_count = np.bincount(few.image, minlength=images)
-    fullest = np.argsort(-few_count, kind="stable")
-    place = inverse(fullest)
-    few_count, many_count = few_count[fullest], np.bincount(many.image, minlength=images)[fullest]
-    few_order, many_order = (stable_order(place[side.image]).astype(np.int32) for side in (few, many))
-    few_corners, many_corners = _corners(few, few_order), _corners(many, many_order)
-    few_start = np.cumsum(few_count) - few_count
-    start_beside = np.repeat(few_start, many_count)
-    in_play = np.searchsorted(-few_count, -np.arange(few_count.max(initial=0)))
-    for k, active in enumerate(in_play.tolist()):
-        left, top, right, bottom = np.repeat(
-            few_corners[:, few_start[:active] + k], many_count[:active], axis=1
-        )
-        x1, y1, x2, y2 = many_corners[:, : len(left)]
-        hit = np.flatnonzero((x1 <= right) & (left <= x2) & (y1 <= bottom) & (top <= y2))
-        yield many_order[hit], few_order[start_beside[hit] + k]
-
-
-def _corners(side: Annotations, order: np.ndarray) -> np.ndarray:
-    """Rounding to float32 keeps order, so an inclusive test on these loses no overlap."""
-    assert side.box is not None
-    x, y, width, height = side.box.T
-    corners = np.empty((4, len(order)), np.float32)
-    for at, values in enumerate((x, y, x + width, y + height)):
-        corners[at] = values[order]
-    return corners
 
 
 def _mask_iou(dataset: Dataset, row: np.ndarray, found: np.ndarray) -> np.ndarray:

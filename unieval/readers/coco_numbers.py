@@ -89,5 +89,9 @@ def _parse(block: bytes, keys: list[str]) -> tuple[np.ndarray, np.ndarray, np.nd
         ):
             raise ValueError("records differ")
     boxes = np.column_stack([table[field].to_numpy() for field in ("x", "y", "width", "height")])
-    image, label, score = (table[field].to_numpy().copy() for field in ("image_id", "category_id", "score"))
-    return image, label, boxes, score
+    image, label = (table[field].to_numpy() for field in ("image_id", "category_id"))
+    return _narrowest(image), _narrowest(label), boxes, table["score"].to_numpy()
+
+
+def _narrowest(ids: np.ndarray) -> np.ndarray:
+    return ids.astype(np.int32 if -(2**31) <= ids.min() <= ids.max() < 2**31 else np.int64)

@@ -49,8 +49,9 @@ class Columns:
     count: int = 0
     images: list[np.ndarray] = field(default_factory=list)
     classes: list[np.ndarray] = field(default_factory=list)
-    boxes: list[np.ndarray] = field(default_factory=list)
-    scores: list[np.ndarray] = field(default_factory=list)
+    # These grow in place. Joining parts at the end would need the memory twice.
+    boxes: bytearray = field(default_factory=bytearray)
+    scores: bytearray = field(default_factory=bytearray)
     shapes: dict[int, list[msgspec.Raw]] = field(default_factory=dict)  # by the first row of their part
     file_names: dict[Key, str | None] = field(default_factory=dict)
     class_names: dict[Key, Key | None] = field(default_factory=dict)
@@ -79,8 +80,8 @@ class Columns:
         limits.check(self.count, limits.ANNOTATIONS, self.source, "records")
         self.images.append(images)
         self.classes.append(classes)
-        self.boxes.append(boxes)
-        self.scores.append(scores)
+        self.boxes += boxes.data
+        self.scores += scores.data
 
     def _boxes(self, boxes: list[tuple[float, ...]]) -> np.ndarray:
         if set(map(len, boxes)) - {4}:
@@ -95,7 +96,7 @@ class Columns:
         source, count, parts = self.source, self.count, self.shapes
         image, image_ids = _distinct(np.concatenate(self.images))
         label, class_ids = _distinct(np.concatenate(self.classes))
-        score = np.concatenate(self.scores)
+        score = np.frombuffer(self.scores)
         with_shape = np.count_nonzero(
             np.fromiter(map(len, chain.from_iterable(parts.values())), int) > len(NO_SHAPE)
         )
@@ -116,7 +117,7 @@ class Columns:
             label=label,
             class_ids=class_ids,
             class_names=_names_of(class_ids, self.class_names),
-            boxes=np.concatenate(self.boxes),
+            boxes=np.frombuffer(self.boxes).reshape(-1, 4),
             score=None if count and np.isnan(score).all() else score,
             shapes=shapes if with_shape else None,
             has_masks=bool(2 * with_shape >= max(count, 1)),

@@ -1,5 +1,6 @@
 """How well a reading of the predictions explains the truth, judged on a bounded sample of images."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from pycocotools import mask as coco_mask
 
 FOUND_AT = 0.5
 _IMAGES = 200
+_OBJECTS = 5000
 _OBJECTS_AN_IMAGE = 100
 
 
@@ -71,8 +73,9 @@ class Fit:
 
 def sample_truth(image: np.ndarray, boxes: np.ndarray, predicted: np.ndarray) -> Sample:
     """Images spread evenly over those that have both objects and predictions."""
-    usable = np.flatnonzero(predicted & (np.bincount(image, minlength=len(predicted)) > 0))
-    images = usable[:: -(-len(usable) // _IMAGES) or 1]
+    counts = np.bincount(image, minlength=len(predicted)).clip(max=_OBJECTS_AN_IMAGE)
+    usable = np.flatnonzero(predicted & (counts > 0))
+    images = usable[:: math.ceil(max(len(usable) / _IMAGES, counts[usable].sum() / _OBJECTS, 1))]
     rows = [rows[:_OBJECTS_AN_IMAGE] for rows in _rows_by_image(image, images, len(predicted))]
     return Sample(images, rows, [boxes[part] for part in rows], len(predicted))
 

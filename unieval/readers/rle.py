@@ -4,10 +4,11 @@ pycocotools' C code trusts its input, so no mask reaches it before it has passed
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+
+from unieval.model.cores import on_two_cores
 
 _BATCH_BYTES = 2**19  # small enough for its runs to stay in the processor's cache
 _MORE, _SIGN, _BITS = 32, 16, 31  # a character holds five bits of a number, and whether more follow
@@ -83,8 +84,7 @@ def _lengths(counts: list[bytes]) -> np.ndarray:
 
 def _in_batches(work: Callable[[slice], None], sizes: np.ndarray) -> None:
     starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES, prepend=-1)).tolist()
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, map(slice, starts, [*starts[1:], len(sizes)])))
+    on_two_cores(work, map(slice, starts, [*starts[1:], len(sizes)]))
 
 
 def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from unieval.analysis.labels.evidence import SAME_PLACE
 from unieval.matching.arrays import rank_in_group, running_total, stable_order
-from unieval.matching.overlaps import Overlaps, intersection
+from unieval.matching.overlaps import Overlaps
+from unieval.matching.touching import intersection
 from unieval.model.dataset import Dataset
 from unieval.model.errors import InputError
 
