@@ -34,7 +34,7 @@ def _start(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
     with serve(home) as server:
         listening = time.perf_counter() - start
         visitor.page.goto(server.url, wait_until="commit")
-        visitor.page.locator(_FINDINGS).wait_for()
+        visitor.watch_for(_FINDINGS)
         yield "Server start to the samples' metrics and findings", time.perf_counter() - start, 4
         yield "The same, with the charts further down", listening + visitor.seconds(), None
 
@@ -48,18 +48,18 @@ def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         start = time.perf_counter()
         for slot, path in (("truth", files.truth), ("predictions", files.predictions)):
             page.locator(f".st-key-slot-{slot} input[type=file]").set_input_files(path)
-            page.locator(f".st-key-slot-{slot}").get_by_test_id("stFileChip").first.wait_for()
-        page.locator(".st-key-upload-go button:enabled").wait_for()
+            visitor.watch_for(f'.st-key-slot-{slot} [data-testid="stFileChip"]')
+        visitor.watch_for(".st-key-upload-go button:enabled")
         sent = time.perf_counter() - start
         settle(page)
         page.locator(".st-key-upload-go button").click()
         start = time.perf_counter()
-        page.locator("dl.reading", has_text=f"{round(5000 * bench.scale):,} images").wait_for()
+        visitor.watch_for(f'dl.reading:has-text("{round(5000 * bench.scale):,} images")')
         read = time.perf_counter() - start
         settle(page)
         visitor.open("Overview")
         start = time.perf_counter()
-        page.locator(_FINDINGS).wait_for()
+        visitor.watch_for(_FINDINGS)
         shown, whole = time.perf_counter() - start, visitor.seconds()
         parts = f"sending {duration(sent)}, reading {duration(read)}, drawing {duration(shown)}"
         yield f"Upload to metrics and findings: {parts}", sent + read + shown, 3

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import psutil
 from playwright.sync_api import Error
 
 from benchmarks.measure import Bench, duration, memory, print_table, size, verdict
@@ -55,6 +56,13 @@ def _drive(visitors: list[Visitor], server: Any, count: int) -> Log:
     return log
 
 
+def _processor_seconds(server: Any) -> np.ndarray:
+    """Spent so far by the server, and by the rest: Chromium, and what drives it."""
+    own = psutil.Process()
+    spent = {each.pid: sum(each.cpu_times()[:2]) for each in (own, *own.children(recursive=True))}
+    return np.array([spent.pop(server.process.pid), sum(spent.values())])
+
+
 def run(bench: Bench) -> None:
     if not bench.wants("load, ten visitors"):
         return
@@ -66,8 +74,9 @@ def run(bench: Bench) -> None:
             visitor.load(server.link("matrix"))
             visitor.page.set_default_timeout(_GIVE_UP * 1000)
         wait_until_idle(server)
-        start = time.monotonic()
+        start, before = time.monotonic(), _processor_seconds(server)
         log = _drive(visitors, server, count)
+        in_server, in_browsers = map(duration, (_processor_seconds(server) - before) / len(log.memory))
         pace = (time.monotonic() - start) * VISITORS / len(log.memory)
         peak = memory("VmHWM", server.process.pid)
     if log.errors or len(log.seconds) < count:
@@ -83,6 +92,7 @@ def run(bench: Bench) -> None:
             ["Interactions", f"{len(log.seconds):,}, one every {pace:.1f} s a visitor", ""],
             ["Median", duration(median), ""],
             ["95th percentile", duration(slow), f"1 s: {verdict(slow <= 1)}"],
+            ["Processor time an interaction", f"server {in_server}, browsers {in_browsers}", ""],
             ["Errors", str(log.errors), f"none: {verdict(not log.errors)}"],
             ["Server memory, in each fifth of the run", fifths, ""],
             ["Server memory at its peak", size(peak), f"1.5 GB: {verdict(peak <= _MOST_MEMORY)}"],

@@ -51,6 +51,14 @@ class Visitor:
         self.page.wait_for_function("stopwatch.result !== null", polling=50)
         return self.result() or 0
 
+    def watch_for(self, selector: str) -> None:
+        """Playwright's own waits look only twice a second."""
+        deadline = time.monotonic() + 120
+        while not self.page.locator(selector).count():
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{selector} did not appear")
+            time.sleep(0.04)
+
     def failed(self) -> bool:
         return bool(
             self.page.locator('[data-testid="stAlertContentError"], [class*="st-key-message-error"]').count()
@@ -79,7 +87,7 @@ class Visitor:
         share = self._random.uniform(0.03, 0.2) + 0.3 * (self._turn("threshold") % 2)
         slider = self.page.locator(".st-key-confidence")
         slider.scroll_into_view_if_needed()
-        track, thumb = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
+        track, thumb = slider.bounding_box(), slider.locator("input").bounding_box()
         self.expect(_MATRIX)
         self.page.mouse.click(track["x"] + track["width"] * share, thumb["y"] + thumb["height"] / 2)
 

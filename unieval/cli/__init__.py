@@ -1,5 +1,7 @@
 """The `unieval` command. Heavy imports wait inside each command, so that help comes at once."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -39,6 +41,7 @@ def main(context: click.Context) -> None:
 
     With no command, opens the dashboard on the samples.
     """
+    atexit.register(gc.freeze)  # collecting the libraries' own objects would hold up every exit
     if context.invoked_subcommand is None:
         # Parsed, since `context.invoke` would skip the options' callbacks.
         with serve.make_context("serve", [], parent=context) as parsed:
