@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 
 from benchmarks.measure import Bench, duration, print_table, verdict
 from benchmarks.visitor import Visitor, serve_arguments, wait_until_idle
-from benchmarks.workloads import workload
+from benchmarks.workloads import Workload, workload
 from tests.browser_support import chromium, serve, settle
 
 Wait = tuple[str, float, float | None]  # what for, seconds, and the limit
 _PAGES = ("Matrix", "Subsets", "Grid", "Probability", "Compare", "Labels", "Data")
-_FINDINGS = ".finding.lead"
+_FINDINGS, _GO = ".finding.lead", ".st-key-upload-go button:enabled"
 _LONGEST_LOAD_MS = 600_000
 
 
@@ -39,20 +39,23 @@ def _start(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         yield "The same, with the charts further down", listening + visitor.seconds(), None
 
 
+def _choose(visitor: Visitor, files: Workload) -> None:
+    for slot, path in (("truth", files.truth), ("predictions", files.predictions)):
+        visitor.page.locator(f".st-key-slot-{slot} input[type=file]").set_input_files(path)
+        visitor.watch_for(f'.st-key-slot-{slot} [data-testid="stFileChip"]')
+
+
 def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
     files, page = workload("standard", bench.scale), visitor.page
     with serve(home) as server:
         visitor.load(server.link("data"))
         wait_until_idle(server)
-        page.get_by_role("tab", name="Upload or open").click()
         start = time.perf_counter()
-        for slot, path in (("truth", files.truth), ("predictions", files.predictions)):
-            page.locator(f".st-key-slot-{slot} input[type=file]").set_input_files(path)
-            visitor.watch_for(f'.st-key-slot-{slot} [data-testid="stFileChip"]')
-        visitor.watch_for(".st-key-upload-go button:enabled")
+        _choose(visitor, files)
+        visitor.watch_for(_GO)
         sent = time.perf_counter() - start
         settle(page)
-        page.locator(".st-key-upload-go button").click()
+        page.locator(_GO).click()
         start = time.perf_counter()
         visitor.watch_for(f'dl.reading:has-text("{round(5000 * bench.scale):,} images")')
         read = time.perf_counter() - start
@@ -67,6 +70,24 @@ def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         query = urlsplit(page.url).query
     with serve(home) as server:
         yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), None
+
+
+def _beside_upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
+    files, uploader = workload("huge", bench.scale / 4), Visitor(visitor.page.context.browser)
+    with serve(home) as server:
+        visitor.load(server.link("matrix"))
+        uploader.load(server.link("data"))
+        wait_until_idle(server)
+        _choose(uploader, files)
+        waits, deadline, is_sent = [], time.monotonic() + 120, False
+        while not uploader.page.locator("dl.reading").count() and time.monotonic() < deadline:
+            waits.append(_timed(visitor, visitor.switch_mode))
+            if not is_sent and (is_sent := bool(uploader.page.locator(_GO).count())):
+                uploader.page.locator(_GO).click()
+        if uploader.failed() or time.monotonic() > deadline:
+            bench.faults.append("The large upload failed.")
+        yield "Slowest mode switch while someone else uploads 2.5M boxes", max(waits), None
+    uploader.leave()
 
 
 def _pages(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
@@ -113,6 +134,7 @@ def _huge(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
 def _rows(bench: Bench, browser: Any) -> Iterator[list[str]]:
     parts = {"start": _start, "upload, saved run": _upload, "first visit, pages": _pages}
     parts["matrix: mode, filter, threshold, cell, grid"] = _matrix
+    parts["beside an upload"] = _beside_upload
     for name, part in (parts | ({"huge, 10M": _huge} if bench.huge else {})).items():
         if not bench.wants(name):
             continue
