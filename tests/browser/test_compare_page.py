@@ -1,8 +1,12 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser_support import settle, visit
+from tests.browser_support import serve, settle, visit
 from unieval import compare, evaluate
+
+FILES = ("truth", "baseline", "augmented")
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +49,16 @@ def test_a_link_keeps_the_filters_that_suit_both_models(page, server, compared):
     # The sample's dark scenes, and no others, are this dim.
     expect_changes(page, compared.where(scene="dark").changes())
     expect(page.get_by_text("Not applied here")).to_contain_text("Outcome: Missed")
+
+
+def test_a_model_with_no_masks_is_compared_by_boxes(page, samples, tmp_path):
+    truth, baseline, augmented = (samples / "groceries" / f"{name}.json" for name in FILES)
+    records = json.loads(augmented.read_bytes())
+    for record in records:
+        del record["segmentation"]
+    (boxes := tmp_path / "boxes.json").write_text(json.dumps(records))
+    with serve(tmp_path / "home", truth, baseline, boxes) as server:
+        visit(page, server.link("compare"))
+        expect(page.get_by_text("boxes has no masks")).to_be_visible()
+        by_boxes = compare(*(evaluate(truth, model, task="detection") for model in (baseline, augmented)))
+        expect_changes(page, by_boxes.changes())

@@ -105,6 +105,31 @@ def test_unclear_columns_and_classes_are_asked_about_with_no_new_upload(page, se
     expect(page.get_by_text("66.7%").first).to_be_visible()
 
 
+def test_a_long_mapping_is_corrected_in_a_table(page, server):
+    names = [f"class{number:02}" for number in range(20)]
+    truth, found = (
+        "\n".join([f"image,{header}", *(f"{at}.jpg,{name}" for at, name in enumerate(labels))]).encode()
+        for header, labels in (("label", names), ("prediction", names))
+    )
+    visit(page, server.link("data"))
+    upload(page, truth={"truth.csv": truth}, predictions={"found.csv": found})
+    expect(facts(page)).to_contain_text("20 classes")
+    press(page, "Not right?")
+    table = page.get_by_role("dialog").locator(".dvn-scroller")
+    first_choice = {"x": table.bounding_box()["width"] * 0.7, "y": 50}
+    option = page.get_by_role("option", name="class01")
+    for _ in range(20):  # the table is a canvas: one click selects a cell, and another opens it
+        table.click(position=first_choice)
+        page.wait_for_timeout(500)
+        if page.locator("#portal input").count():
+            break
+    option.click()
+    settle(page)
+    press(page, "Read again")
+    press(page, "See the overview")
+    expect(page.get_by_text("95.0%").first).to_be_visible()
+
+
 def test_a_reading_can_be_corrected_and_images_added_later(page, server):
     visit(page, server.link("data"))
     upload(page, truth=TRUTH, predictions={"part.json": files.predictions(2)})

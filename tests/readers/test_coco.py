@@ -47,6 +47,20 @@ def test_ids_of_any_kind():
     assert not dataset.reading.notes
 
 
+def test_scores_that_are_all_nan_stop_but_absent_ones_do_not():
+    truth, predictions = coco(SCENE), results(SCENE)
+    truth["annotations"] = [record | {"score": None} for record in truth["annotations"]]
+    diverged = [record | {"score": float("nan")} for record in predictions]
+    for source in (diverged, file("model.json", diverged)):
+        with pytest.raises(InputError, match=r"record 1 .*NaN"):
+            read(truth, source)
+    for record in predictions:
+        del record["score"]
+    assert read(truth, predictions).predictions.score is None
+    with pytest.raises(InputError, match=r"record 2 .*missing"):
+        read(truth, [predictions[0] | {"score": 0.5}, *predictions[1:]])
+
+
 def test_label_studio_paths_and_null_sizes():
     truth = coco(SCENE, first_id=0)
     for image in truth["images"]:

@@ -16,6 +16,7 @@ from unieval.readers.masks import Shape
 from unieval.readers.side import Key, Side, as_key, factorize, places
 
 _NO_BOX = (np.nan,) * 4
+_NO_SCORE = -np.inf  # JSON cannot write this, so an absent score is told from one that is null or NaN
 NO_SHAPE = msgspec.Raw(b"null")
 _BETWEEN_RECORDS = re.compile(rb"\}\s*,\s*\{")
 _CHUNK_BYTES = 2**17  # small enough for its records to stay in the processor's cache
@@ -25,7 +26,7 @@ class Record(msgspec.Struct, gc=False):
     image_id: int | str
     category_id: int | str
     bbox: tuple[float, ...] | None = None
-    score: float | None = None
+    score: float | None = _NO_SCORE
     segmentation: msgspec.Raw = NO_SHAPE
     keypoints: msgspec.Raw = NO_SHAPE
     rbox: msgspec.Raw = NO_SHAPE
@@ -97,6 +98,8 @@ class Columns:
         image, image_ids = _distinct(np.concatenate(self.images))
         label, class_ids = _distinct(np.concatenate(self.classes))
         score = np.frombuffer(self.scores)
+        lacks_score = score == _NO_SCORE
+        score[lacks_score] = np.nan
         with_shape = np.count_nonzero(
             np.fromiter(map(len, chain.from_iterable(parts.values())), int) > len(NO_SHAPE)
         )
@@ -118,7 +121,7 @@ class Columns:
             class_ids=class_ids,
             class_names=_names_of(class_ids, self.class_names),
             boxes=np.frombuffer(self.boxes).reshape(-1, 4),
-            score=None if count and np.isnan(score).all() else score,
+            score=None if count and lacks_score.all() else score,
             shapes=shapes if with_shape else None,
             has_masks=bool(2 * with_shape >= max(count, 1)),
         )
