@@ -77,8 +77,9 @@ def test_every_point_gets_one_cell(count, columns, dimensions, distinct):
 
 
 def test_look_alikes_lie_together(fashion):
-    cells = fashion.grid().cells
-    assert agreement(cells, cells.true_class) > 0.4  # by chance, 0.1
+    # One layout swings by 0.06 with the processor's rounding alone.
+    layouts = [fashion.grid(seed=seed).cells for seed in range(12)]
+    assert np.mean([agreement(cells, cells.true_class) for cells in layouts]) > 0.4  # by chance, 0.1
     cells = evaluation_of(four_colours(64)).grid(columns=8).cells
     assert agreement(cells, image_numbers(cells) % 4) > 0.75
 

@@ -170,7 +170,7 @@ def test_a_zip_that_claims_too_much_is_not_unpacked():
     ("options", "message"),
     [
         (
-            {"truth": file("a.json", '{"images": [], "annotations": [], "x": ' + "[" * 100_000)},
+            {"truth": file("a.json", '{"images": [], "annotations": [], "x": ' + "[" * 5_000_000)},
             "nested too deeply",
         ),
         ({"truth": file("a.xml", "<annotation>" + "<a>" * 100_000)}, "not valid XML"),

@@ -98,7 +98,7 @@ def _same_objects(dataset: Dataset, theirs: Dataset, image: np.ndarray, label: n
     their_image = image[theirs.objects.image]
     found = places(dataset.objects, dataset.objects.image).get_indexer(places(theirs.objects, their_image))
     shared = their_image >= 0
-    same_class = np.append(dataset.objects.label, -2)[found] == label[theirs.objects.label]
+    same_class = np.append(dataset.objects.label, np.int32(-2))[found] == label[theirs.objects.label]
     if not (image >= 0).any() or not same_class[shared].all():
         raise InputError(
             "These models were evaluated against different ground truth. Give them the same one."
