@@ -48,8 +48,8 @@ def image_numbers(cells):
     return np.array([int(name.split(".")[0]) for name in cells.image])
 
 
-def four_colours(count):
-    rng = np.random.default_rng(0)
+def four_colours(count, seed=0):
+    rng = np.random.default_rng(seed)
     shades = np.array([RED, GREEN, BLUE, YELLOW])[np.arange(count) % 4] + rng.integers(-14, 14, (count, 3))
     return [saved(photo(tuple(shade.tolist()))) for shade in shades]
 
@@ -80,8 +80,8 @@ def test_look_alikes_lie_together(fashion):
     # One layout swings by 0.06 with the processor's rounding alone.
     layouts = [fashion.grid(seed=seed).cells for seed in range(12)]
     assert np.mean([agreement(cells, cells.true_class) for cells in layouts]) > 0.4  # by chance, 0.1
-    cells = evaluation_of(four_colours(64)).grid(columns=8).cells
-    assert agreement(cells, image_numbers(cells) % 4) > 0.75
+    layouts = [evaluation_of(four_colours(64, seed)).grid(columns=8).cells for seed in range(12)]
+    assert np.mean([agreement(cells, image_numbers(cells) % 4) for cells in layouts]) > 0.75
 
 
 @pytest.mark.parametrize("per", ["image", "object"])

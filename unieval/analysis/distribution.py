@@ -77,6 +77,8 @@ class Distribution:
     def where(self, conditions: Sequence[Condition]) -> "Distribution":
         if not conditions:
             return self
+        if not all(isinstance(each, Condition) for each in conditions):
+            raise InputError('Give each condition as a keyword, as in where(scene="dark").')
         narrower = copy.copy(self)
         for name in ("selected", "rows", "objects", "predictions", "images"):
             vars(narrower).pop(name, None)

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import os
+import sys
 from typing import Any
 
 import click
@@ -14,14 +16,20 @@ from unieval.cli.serve import serve
 from unieval.cli.subsets import subsets
 from unieval.model.errors import InputError
 
-BAD_INPUT = 2
+# Never 1, which a pipeline reads as a failed gate.
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except KeyboardInterrupt:
+            raise SystemExit(INTERRUPTED) from None
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+            raise SystemExit(PIPE_CLOSED) from None
+        except (InputError, OSError) as error:
             failure = click.ClickException(str(error))
             failure.exit_code = BAD_INPUT  # type: ignore[misc]
             raise failure from error

@@ -21,16 +21,22 @@ from unieval.model.words import model_names, stem
 _PIPE_WIDTH = 200
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1
+
+
 def _console(stderr: bool = False) -> Console:
     """Users' text is never read as markup."""
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(
+    return _Console(
         stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else _PIPE_WIDTH
     )
 
 
 def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
 def say(text: str, *, stderr: bool = False) -> None:
@@ -88,3 +94,4 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def print_json(result: Any) -> None:
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    sys.stdout.flush()

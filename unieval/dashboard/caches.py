@@ -3,7 +3,6 @@
 Matches are keyed by the files' digest and the settings. Analyses add the threshold and the conditions.
 """
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Hashable
@@ -16,6 +15,7 @@ import pandas as pd
 import streamlit as st
 from cachetools import LRUCache, cached
 
+from unieval.dashboard.hosting_options import cache_bytes
 from unieval.evaluation import Evaluation
 from unieval.matching.matches import Matches
 from unieval.matching.overlaps import Overlaps
@@ -28,7 +28,7 @@ from unieval.store import Run
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-BUDGET = int(os.environ.get("UNIEVAL_CACHE_MB", 800)) * 2**20
+BUDGET = cache_bytes()
 # Columns fill as pages ask for them, so these are bytes a row once all have been.
 _LOADED_ROW, _MASK, _MATCHED_ROW, _PAIR_ROW = 260, 600, 16, 100
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from unieval.model.errors import InputError
+
 VISITOR_COOKIE = "unieval_visitor"
 
 
@@ -26,8 +28,15 @@ def roots() -> list[Path]:
     return [Path(folder).expanduser().resolve() for folder in named if folder]
 
 
+def cache_bytes() -> int:
+    stated = os.environ.get("UNIEVAL_CACHE_MB") or "800"
+    if not stated.strip().isdecimal() or not int(stated):
+        raise InputError(f"UNIEVAL_CACHE_MB must be a whole number of megabytes, not {stated!r}.")
+    return int(stated) * 2**20
+
+
 def _flag(variable: str) -> bool:
     try:
         return bool(click.BOOL(os.environ.get(variable) or "no"))
     except click.BadParameter:
-        raise click.ClickException(f"{variable} must be 1 or 0, not {os.environ[variable]!r}.") from None
+        raise InputError(f"{variable} must be 1 or 0, not {os.environ[variable]!r}.") from None

@@ -17,7 +17,8 @@ from streamlit.web import cli
 from unieval.dashboard.access import Gate
 from unieval.dashboard.access_policy import base_path, listening_addresses, required_token
 from unieval.dashboard.hosting import SITE
-from unieval.dashboard.hosting_options import no_auth, read_only, stated_token
+from unieval.dashboard.hosting_options import cache_bytes, no_auth, read_only, stated_token
+from unieval.model.errors import InputError
 from unieval.store.blobs import quota
 
 MIDDLEWARE = [Middleware(Gate)]
@@ -30,7 +31,17 @@ def launch(settings: Mapping[str, object], *, browser: bool) -> None:
     global _open_browser
     _open_browser = browser
     flags = [f"--{name}={value}" for name, value in settings.items() if value is not None]
-    cli.main(["run", os.fspath(SITE / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    _check_settings()
+    try:
+        cli.main(["run", os.fspath(SITE / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    except SystemExit as stop:
+        if stop.code:  # Streamlit has logged why
+            raise InputError("The server could not start. Try another --port or --host.") from stop
+
+
+def _check_settings() -> None:
+    """A mistyped setting must stop the start, not the first visitor."""
+    read_only(), no_auth(), quota(), cache_bytes()
 
 
 def main() -> None:
@@ -39,8 +50,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    # A mistyped setting must stop the start, not the first visitor.
-    read_only(), no_auth(), quota()
+    _check_settings()
     # The pages take a second to import, which can pass while the browser loads its own code.
     threading.Thread(target=import_module, args=(_PAGES,), daemon=True).start()
     announcing = asyncio.create_task(_announce())

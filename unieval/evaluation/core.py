@@ -83,7 +83,8 @@ class Evaluation:
         check_numbers(confidence=confidence or 0)
         if confidence is not None and not 0 <= confidence <= 1:
             raise InputError(f"confidence must lie between 0 and 1, not {confidence}.")
-        table = PairTable(matches, matches.best_confidence if confidence is None else confidence)
+        follows_best = confidence is None or matches.dataset.predictions.score is None
+        table = PairTable(matches, matches.best_confidence if follows_best else confidence or 0.0)
         return cls(Distribution(table, variables), confidence)
 
     @property
@@ -270,4 +271,6 @@ class Evaluation:
             for its, other in (others or {}).items()
         ]
         protect_inputs(path, self.dataset, *(each.b.dataset for each in comparisons))
+        if Path(path).suffix.lower() not in ("", ".html", ".htm"):
+            raise InputError(f"A report is a web page, so end {path} in .html. A browser prints it to PDF.")
         return write_file(path, report_html(self, name, comparisons, progress).encode())

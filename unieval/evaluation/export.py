@@ -35,9 +35,13 @@ def write_file(path: str | os.PathLike[str], content: bytes) -> Path:
 
 
 def protect_inputs(path: str | os.PathLike[str], *datasets: Dataset) -> None:
-    """Refuse to write over a file that was evaluated: it may be the only copy."""
-    if any(Path(path).expanduser().resolve() in dataset.reading.paths for dataset in datasets):
-        raise InputError(f"{path} is one of the files that were evaluated. Write to another name.")
+    """Refuse to write over a file that was evaluated, or lies in such a folder: it may be the only copy."""
+    target = Path(path).expanduser().absolute()
+    if not target.is_file() or target.resolve().suffix.lower() == ".html":  # no input is a web page
+        return
+    places = {place.resolve() for place in (target, *target.parents, *target.resolve().parents)}
+    if any(places.intersection(dataset.reading.paths) for dataset in datasets):
+        raise InputError(f"{path} is among the files that were evaluated. Write to another name.")
 
 
 def box_columns(prefix: str, boxes: np.ndarray | None, rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -24,6 +24,10 @@ class Condition(msgspec.Struct, frozen=True, omit_defaults=True):
     high: float | None = None
     exclude: bool = False
 
+    def __post_init__(self) -> None:
+        if isinstance(self.values, str):
+            raise InputError(f"A Condition's values are a tuple, as in ({self.values!r},).")
+
 
 Conditions = tuple[Condition, ...]
 

@@ -96,7 +96,18 @@ def link_classes(
             except AmbiguousInput:
                 if not chosen:  # a user who has linked some classes has answered for the rest
                     raise
-    return [chosen.get(key, name) for key, name in zip(written, names, strict=True)]
+    return _as_chosen(truth, side, names, chosen)
+
+
+def _as_chosen(truth: Side, side: Side, names: list[str], chosen: Mapping[str, str]) -> list[str]:
+    """A user may call a predicted class what the file does, or by the name that its number was read as."""
+    written = side.written_classes
+    known = {*written, *names, *truth.written_classes, *map(str, truth.class_ids or ())}
+    if unused := [key for key in chosen if key not in known]:
+        side.note(f"the class mapping has {examples(unused)}, but no prediction has such a class.")
+    as_written = set(written)
+    by_name = {key: name for key, name in chosen.items() if key not in as_written and not key.isdecimal()}
+    return [chosen.get(key, by_name.get(name, name)) for key, name in zip(written, names, strict=True)]
 
 
 def _by_name(truth: Side, classes: Classes, side: Side, is_settled: bool, is_used: np.ndarray) -> list[str]:

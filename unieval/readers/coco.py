@@ -161,16 +161,20 @@ def _object_metadata(data: bytes, source: str) -> pd.DataFrame:
 def read_in_memory(data: Any, source: str, role: Role) -> Side:
     """A COCO dict, or a list of results."""
     if not isinstance(data, dict):
-        return read_results(to_json([_with_text_counts(record) for record in data], source), source)
+        return read_results(to_json([_fit_for_json(record) for record in data], source), source)
     if isinstance(data.get("annotations"), list):
-        data = {**data, "annotations": [_with_text_counts(record) for record in data["annotations"]]}
+        data = {**data, "annotations": [_fit_for_json(record) for record in data["annotations"]]}
     text = to_json(data, source)
     return read_document(text, source, role, lambda: text)
 
 
-def _with_text_counts(record: Any) -> Any:
-    """pycocotools encodes masks to bytes, which JSON would turn into base64."""
-    mask = record.get("segmentation") if isinstance(record, dict) else None
+def _fit_for_json(record: Any) -> Any:
+    """JSON would write a score of None as it does NaN, and pycocotools' masks, which are bytes, as base64."""
+    if not isinstance(record, dict):
+        return record
+    if record.get("score", 0) is None:
+        record = {key: value for key, value in record.items() if key != "score"}
+    mask = record.get("segmentation")
     if isinstance(mask, dict) and isinstance(mask.get("counts"), bytes):
         return {**record, "segmentation": {**mask, "counts": mask["counts"].decode("latin-1")}}
     return record

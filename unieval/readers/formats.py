@@ -89,9 +89,9 @@ def require_both_sides(source: Any, columns: Mapping[str, str]) -> Any:
 
 
 def _from_table(table: Table, role: Role, true_classes: list[str]) -> Side:
-    if holds_boxes(table):
-        return read_box_table(table, role)
-    return read_class_table(table, role, true_classes)
+    side = read_box_table(table, role) if holds_boxes(table) else read_class_table(table, role, true_classes)
+    side.headers = tuple(table.headers)
+    return side
 
 
 def _from_files(contents: Contents, role: Role, true_classes: list[str]) -> Side:

@@ -28,6 +28,8 @@ def find_pictures(truth: Side, files: Files | None, is_given: bool) -> list[str 
     if found.collision and truth.home:  # splits can share file names; the labels' own folder tells them apart
         found = names.find([f"{truth.home}/{name}" for name in written], available)
     pictures = [available[row] if row >= 0 else None for row in found.rows.tolist()]
+    if how := found.loose_match(written, available):
+        truth.note(f"pictures were {how}")
     shown = [name for name in pictures if name is not None]
     if len(shown) < len(written) and (shown or is_given):
         lacking = [name for name, picture in zip(written, pictures, strict=True) if picture is None]

@@ -31,6 +31,14 @@ class Found:
             raise InputError(f"{source}: {self.collision}. Write each image's name with its folder.")
         return self.rows
 
+    def loose_match(self, names: Sequence[str], among: Sequence[str]) -> str | None:
+        """An example of the loosest rule at work, which can also join another data set's numbered files."""
+        if self.rule == list(_RULES)[-1]:
+            for name, row in zip(names, self.rows.tolist(), strict=True):
+                if row >= 0 and _stem(name)[-1] != _stem(among[row])[-1]:
+                    return f'matched by similar names, such as "{among[row]}" for "{name}".'
+        return None
+
 
 def _path(name: str) -> Path:
     return tuple(unicodedata.normalize("NFC", name).replace("\\", "/").split("/"))

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from unieval.model.dataset import Dataset, Task
-from unieval.model.errors import InputError
+from unieval.model.errors import AmbiguousInput, InputError
 from unieval.model.progress import Progress, silent
 from unieval.model.words import examples
 from unieval.readers import formats, side_files
@@ -21,7 +21,7 @@ from unieval.readers.link import Options, link
 from unieval.readers.metadata import almost_numeric
 from unieval.readers.side import Key, Side, as_key
 from unieval.readers.sources import Files, as_files, is_stored, suffix
-from unieval.readers.tables import COLUMN_ROLES
+from unieval.readers.tables import COLUMN_ROLES, Table
 
 
 def read(
@@ -52,12 +52,9 @@ def read(
     columns = dict(columns or {})
     _check_choice("box_format", [box_format] if box_format else [], BOX_FORMATS)
     _check_choice("columns", columns, COLUMN_ROLES)
+    truth, predictions = _as_meant(truth), _as_meant(predictions)
     inputs = (truth, predictions, images, classes, hierarchy, metadata, embeddings)
-    paths = tuple(
-        Path(os.path.realpath(os.path.expanduser(each)))
-        for each in inputs
-        if isinstance(each, str | os.PathLike)
-    )
+    paths = tuple(Path(os.path.realpath(path)) for each in inputs for path in _places_on_disk(each))
     truth = _opened(truth)
     side_inputs = {
         "images": images,
@@ -80,6 +77,8 @@ def read(
     side = formats.read_side(_opened(predictions), "predictions", columns, true_side.written_classes)
     if true_side.image_names is None or side.image_names is None:
         formats.require_one_order(truth, predictions)
+    table = side_files.metadata_table(side_inputs["metadata"], columns) if "metadata" in side_inputs else None
+    _check_columns(columns, true_side, side, table)
 
     progress("Linking images and classes", 0.8)
     listed, chosen = _class_choices(side_inputs.get("classes"), true_side)
@@ -96,19 +95,45 @@ def read(
         embeddings=side_inputs.get("embeddings"),
     )
     dataset = link(true_side, side, options)
-    dataset = _with_side_files(dataset, side_inputs.get("hierarchy"), side_inputs.get("metadata"), columns)
+    dataset = _with_side_files(dataset, side_inputs.get("hierarchy"), table)
     progress("Linking images and classes", 1.0)
     return replace(dataset, reading=replace(dataset.reading, paths=paths))
 
 
+def _as_meant(side: Any) -> Any:
+    """A YOLO project's data.yaml stands for the folder it is in. The paths inside it are never followed."""
+    if isinstance(side, str | os.PathLike) and suffix(str(side)) in (".yaml", ".yml"):
+        path = os.path.abspath(os.path.expanduser(side))
+        return os.path.dirname(path) if os.path.isfile(path) else side
+    return side
+
+
+def _places_on_disk(source: Any) -> set[str]:
+    """The files or folders that an input is read from."""
+    if isinstance(source, Files):
+        return source.places_on_disk()
+    return {os.path.expanduser(source)} if is_stored(source) else set()
+
+
 def _opened(source: Any) -> Any:
     """Files for a path or an upload; data in memory stays as it is."""
-    if not is_stored(source):
-        return source
-    # A YOLO project's data.yaml stands for the folder it is in. The paths inside it are never followed.
-    if not isinstance(source, Files) and suffix(str(source)) in (".yaml", ".yml") and os.path.isfile(source):
-        source = os.path.dirname(os.path.abspath(source))
-    return as_files(source)
+    return as_files(source) if is_stored(source) else source
+
+
+def _check_columns(columns: Mapping[str, str], truth: Side, side: Side, metadata: Table | None) -> None:
+    """A mistyped header must not fall back on the usual one."""
+    for role, header in columns.items():
+        headers = side.headers if role in ("prediction", "score") else truth.headers + side.headers
+        if role == "image" and metadata:
+            headers += tuple(metadata.headers)
+        if headers and header not in headers:
+            known = list(dict.fromkeys(headers))
+            raise AmbiguousInput(
+                f'No table has the column "{header}", which was chosen as "{role}". '
+                f"The columns are {examples(known, 8)}.",
+                "columns",
+                known,
+            )
 
 
 def _only_model(bundle: Bundle, source: str) -> Files:
@@ -144,13 +169,13 @@ def _check_choice(option: str, given: Any, allowed: Mapping[str, str]) -> None:
             raise InputError(f'The option "{option}" has no "{value}". Choose from {", ".join(allowed)}.')
 
 
-def _with_side_files(dataset: Dataset, hierarchy: Any, metadata: Any, columns: Mapping[str, str]) -> Dataset:
+def _with_side_files(dataset: Dataset, hierarchy: Any, metadata: Table | None) -> Dataset:
     classes, images, notes = dataset.classes, dataset.images, list(dataset.reading.notes)
     if hierarchy is not None:
         groups, said = read_hierarchy(hierarchy, classes.names)
         classes, notes = replace(classes, groups=groups), notes + said
     if metadata is not None:
-        table, said = side_files.read_metadata(metadata, images, columns)
+        table, said = side_files.read_metadata(metadata, images)
         own = images.metadata.drop(columns=table.columns, errors="ignore")
         images, notes = replace(images, metadata=pd.concat([own, table], axis=1)), notes + said
     notes += almost_numeric(images.metadata) + almost_numeric(dataset.objects.metadata)

@@ -29,6 +29,7 @@ class Side:
     sizes: np.ndarray | None = None  # (images, 2): width and height, NaN where unknown
     image_metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
     omits_empty_images: bool = False
+    headers: tuple[str, ...] = ()  # if it was read from a table
     home: str = ""  # the folder in which the pictures would lie, going by where the annotations do
 
     label: np.ndarray  # each row's place in the lists of classes

@@ -15,7 +15,7 @@ from unieval.readers.json_text import parse
 from unieval.readers.side import as_key, places, repeated, take_rows
 from unieval.readers.sources import Files, as_files, is_stored, suffix
 from unieval.readers.table_files import read_table
-from unieval.readers.tables import from_frame, plain
+from unieval.readers.tables import Table, from_frame, plain
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -63,13 +63,17 @@ def _check_expansion(document: Any, title: str) -> None:
     limits.check(characters, limits.SIDE_FILE_BYTES, title, "characters")
 
 
-def read_metadata(source: Any, images: Images, columns: Mapping[str, str]) -> tuple[pd.DataFrame, list[Note]]:
-    """A table with a row an image, put in the images' order."""
+def metadata_table(source: Any, columns: Mapping[str, str]) -> Table:
     if isinstance(source, pd.DataFrame):
         table = from_frame(source, "The metadata")
     else:
         table = read_table(*one_file(source, "metadata"))
     table.chosen = columns
+    return table
+
+
+def read_metadata(table: Table, images: Images) -> tuple[pd.DataFrame, list[Note]]:
+    """A table with a row an image, put in the images' order."""
     header = table.header("image")
     if header is None:
         if len(table.frame) != len(images) or images.names != tuple(map(str, range(len(images)))):
@@ -78,17 +82,20 @@ def read_metadata(source: Any, images: Images, columns: Mapping[str, str]) -> tu
     written = [str(key) for key in table.keys(header)]
     if (twice := repeated(written)) is not None:
         raise InputError(f'{table.source}: the image "{twice}" has two rows. Keep one.')
-    rows = places(images.ids or (), map(as_key, written))
+    rows, notes = places(images.ids or (), map(as_key, written)), []
     if "id" not in plain(header) or np.count_nonzero(rows >= 0) < len(written) / 2:
-        by_name = names.find(images.names, written).unambiguous(table.source)
-        rows = by_name if (by_name >= 0).sum() >= (rows >= 0).sum() else rows
+        found = names.find(images.names, written)
+        if (found.unambiguous(table.source) >= 0).sum() >= (rows >= 0).sum():
+            rows = found.rows
+            if how := found.loose_match(images.names, written):
+                notes.append(Note(f"{table.source}: rows were {how}"))
     lacking = int(np.count_nonzero(rows < 0))
     if lacking == len(images):
         raise InputError(
             f"{table.source} names none of the images: it has {examples(written)}, and the truth has "
             f"{examples(images.names)}. Use the truth's names."
         )
-    notes = [Note(f"{table.source} has no row for {counted(lacking, 'image')}.")] if lacking else []
+    notes += [Note(f"{table.source} has no row for {counted(lacking, 'image')}.")] if lacking else []
     kept = [name for name in table.named_headers if name != header]
     return take_rows(table.typed(kept), rows), notes
 

@@ -63,6 +63,13 @@ class Files:
     def only(self, names: Iterable[str], name: str | None = None) -> "Files":
         return Files(self.name if name is None else name, {key: self.entries[key] for key in names})
 
+    def places_on_disk(self) -> set[str]:
+        """Its ZIPs, and the one file or folder that holds the rest."""
+        entries = self.entries.values()
+        paths = [os.fspath(entry) for entry in entries if isinstance(entry, Path)]
+        archives = {entry.archive.filename or "" for entry in entries if isinstance(entry, Member)} - {""}
+        return archives | ({os.path.commonpath([min(paths), max(paths)])} if paths else set())
+
     def size(self, name: str) -> int:
         entry = self.entries[name]
         if isinstance(entry, Member):
@@ -155,6 +162,8 @@ def on_disk(source: str | os.PathLike, confined: bool = False) -> Files:
     if os.path.isfile(path):
         return Files(path.name, {path.name: path})
     if not os.path.isdir(path):
+        if os.path.exists(path):
+            raise InputError(f"{path} is a pipe or a device. Save its content to a file, and give that.")
         raise InputError(f"{path}: there is no such file or folder.")
     entries: dict[str, Entry] = {}
     pending, seen = [("", path)], set()

@@ -44,6 +44,11 @@ def check_comparable(a: Distribution, b: Distribution) -> None:
         first, second = (TASK_TITLES[task].lower() for task in tasks)
         raise InputError(f"One model is judged by {first} and the other by {second}.{way_out}")
     if difference := _truth_difference(a.dataset, b.dataset):
+        if (counts := (len(a.dataset.images), len(b.dataset.images)))[0] != counts[1]:
+            difference += (
+                f", on {counts[0]:,} and {counts[1]:,} images. "
+                'The option "only_predicted_images" does that to models that were run on different images'
+            )
         raise InputError(
             f"The two models have different ground truth: {difference}. Evaluate both on the same."
         )
