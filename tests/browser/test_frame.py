@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import unieval
-from tests.browser.data_page import run_id, upload
+from tests.browser.data_page import press, run_id, upload
 from tests.browser_support import choose, settle, visit
 from unieval.analysis.wording import percent
 
@@ -111,6 +111,27 @@ def test_the_view_survives_page_changes_and_reloads(page, server, samples):
     settle(page)
     page.get_by_role("link", name="Probability").click()
     expect_pairs(page, expected)
+
+
+def test_controls_show_the_view_even_if_drawn_late_or_changed_elsewhere(page, server):
+    dark = [{"variable": "scene", "values": ["dark"]}]
+    visit(page, server.link("matrix", confidence=0.3, filters=dark, options={"matrix": {"share": "row"}}))
+    scenes, threshold = page.locator(".st-key-filter-scene"), page.locator(".st-key-confidence")
+    page.locator(".st-key-iou").get_by_role("slider").press("ArrowRight")
+    settle(page)
+    expect(scenes).to_contain_text("dark")
+    expect(threshold).to_contain_text("0.30")
+    press(page, "View")
+    expect(page.get_by_role("radio", name="% of row")).to_be_checked()
+    page.keyboard.press("Escape")
+
+    page.locator('[data-event*="filters"]').click()
+    expect(scenes).not_to_contain_text("dark")
+    press(page, "Back to the best F1")
+    expect(threshold).not_to_contain_text("0.30")
+    page.reload()
+    settle(page)
+    assert "row" in page.url and "dark" not in page.url and "confidence" not in page.url
 
 
 def test_advanced_settings_rematch(page, server, baseline):

@@ -41,8 +41,25 @@ def bound(
     **kwargs: Any,
 ) -> None:
     """A widget that shows `value` from the view, and hands a new value to `on_change`."""
-    st.session_state[key] = value
-    widget(label, *args, key=key, on_change=lambda: on_change(st.session_state[key]), **kwargs)
+    # The browser holds a choice by its label, which can change while the value stays.
+    has_steady_label = "format_func" not in kwargs or value == []
+    default = _as_default(widget, value, args[0] if args else ()) if has_steady_label else {}
+    # Sending a value that the browser already shows would double its work on every click.
+    if not default or st.session_state.get(key) != value:
+        st.session_state[key] = value
+    widget(label, *args, key=key, on_change=lambda: on_change(st.session_state[key]), **default, **kwargs)
+
+
+def _as_default(widget: Callable[..., Any], value: Any, options: Any) -> dict[str, Any]:
+    """What makes a widget start at `value` if the browser draws it late, as it does in a popover."""
+    match widget.__name__:
+        case "multiselect" if all(each in options for each in value):
+            return {"default": value}
+        case "selectbox" if value in options:
+            return {"index": list(options).index(value)}
+        case "slider":
+            return {"value": value}
+    return {}
 
 
 def option(widget: Callable[..., Any], label: str, *args: Any, of: type, field: str, **kwargs: Any) -> None:
