@@ -83,8 +83,8 @@ class Evaluation:
         check_numbers(confidence=confidence or 0)
         if confidence is not None and not 0 <= confidence <= 1:
             raise InputError(f"confidence must lie between 0 and 1, not {confidence}.")
-        follows_best = confidence is None or matches.dataset.predictions.score is None
-        table = PairTable(matches, matches.best_confidence if follows_best else confidence or 0.0)
+        threshold = None if matches.dataset.predictions.score is None else confidence
+        table = PairTable(matches, matches.best_confidence if threshold is None else threshold)
         return cls(Distribution(table, variables), confidence)
 
     @property

@@ -61,7 +61,8 @@ def _attached_before(overlaps: Overlaps, attached: np.ndarray, asked: np.ndarray
     """For each overlap in `asked`, how many in `attached` join a more confident prediction to its object."""
     is_asked_about = np.zeros(len(overlaps.dataset.objects), bool)
     is_asked_about[overlaps.object[asked]] = True
-    both = np.concatenate([attached[is_asked_about[overlaps.object[attached]]], asked])
+    attached = attached[is_asked_about[overlaps.object[attached]]]
+    both = np.concatenate([attached, asked])
     is_attached = np.zeros(len(overlaps.rank), bool)
     is_attached[attached] = True
     # Overlaps are in rank order, so this sorts by object and then by rank.

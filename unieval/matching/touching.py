@@ -29,17 +29,17 @@ class Rows:
 
 def blocks(many: Annotations, few: Annotations, images: int) -> list[tuple[Rows, Rows]]:
     """Both sides in blocks of whole images, from those with most of `few` to those with least."""
-    fullest = np.argsort(-np.bincount(few.image, minlength=images), kind="stable")
-    place = inverse(fullest)
-    counts = [np.bincount(side.image, minlength=images)[fullest] for side in (many, few)]
-    cuts = np.flatnonzero(np.diff(np.cumsum(counts[0]) // _BLOCK_ROWS)) + 1
+    many_count, few_count = (np.bincount(side.image, minlength=images) for side in (many, few))
+    fullest = np.argsort(-few_count, kind="stable")
+    place, many_count, few_count = inverse(fullest), many_count[fullest], few_count[fullest]
+    cuts = np.flatnonzero(np.diff(np.cumsum(many_count) // _BLOCK_ROWS)) + 1
 
     def cut(side: Annotations, count: np.ndarray) -> Iterator[Rows]:
         order, start = stable_order(place[side.image]), running_total(count)
         for first, last in pairwise([0, *cuts.tolist(), images]):
             yield Rows(side, order[start[first] : start[last]], count[first:last])
 
-    return list(zip(cut(many, counts[0]), cut(few, counts[1]), strict=True))
+    return list(zip(cut(many, many_count), cut(few, few_count), strict=True))
 
 
 def touching(many: Rows, few: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -44,9 +44,9 @@ def check_comparable(a: Distribution, b: Distribution) -> None:
         first, second = (TASK_TITLES[task].lower() for task in tasks)
         raise InputError(f"One model is judged by {first} and the other by {second}.{way_out}")
     if difference := _truth_difference(a.dataset, b.dataset):
-        if (counts := (len(a.dataset.images), len(b.dataset.images)))[0] != counts[1]:
+        if len(a.dataset.images) != len(b.dataset.images):
             difference += (
-                f", on {counts[0]:,} and {counts[1]:,} images. "
+                f", on {len(a.dataset.images):,} and {len(b.dataset.images):,} images. "
                 'The option "only_predicted_images" does that to models that were run on different images'
             )
         raise InputError(
