@@ -17,7 +17,7 @@ from unieval import readers, store
 from unieval.cli import main
 from unieval.core.settings import Settings
 
-METHODS = [each for name, each in vars(unieval.Evaluation).items() if inspect.isfunction(each)]
+METHODS = [each for _, each in inspect.getmembers(unieval.Evaluation, inspect.isfunction)]
 SCRIPT = """
 import unieval
 ev = unieval.evaluate("truth.json", "found.json", images="images.zip")

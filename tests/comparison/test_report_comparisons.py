@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from unieval import InputError, compare, evaluate
 from unieval.cli import main, terminal
+from unieval.evaluation.reports import report_html
 from unieval.export import report
 
 
@@ -15,11 +16,11 @@ def test_a_report_gives_both_thresholds_and_explains_a_second_ap(real_data):
     )
     by_masks, a, b = evaluate(truth, masks), evaluate(truth, masks, task="detection"), evaluate(truth, boxes)
     compared = compare(a, b, names=("DETR", "SSDLite"))
-    page, differs = by_masks.report_html("DETR", [compared]), "differ from those in the rest"
+    page, differs = report_html(by_masks, "DETR", [compared]), "differ from those in the rest"
     assert differs in page and "SSDLite has no masks, so both models are judged by their boxes" in page
     assert f"Confidence needed: {a.confidence:g} for DETR, {b.confidence:g} for SSDLite" in page
     assert "Where it is worse" in page and "Where it is better" in page
-    assert differs not in a.report_html("DETR", [compared])
+    assert differs not in report_html(a, "DETR", [compared])
 
 
 def test_a_report_keeps_what_is_known_of_the_other_model(samples, tmp_path):

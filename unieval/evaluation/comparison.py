@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, Generic, get_args
 
 import numpy as np
 import pandas as pd
@@ -25,28 +25,25 @@ from unieval.core.progress import Progress, silent
 from unieval.core.words import counted
 from unieval.evaluation.equal_precision import promising
 from unieval.evaluation.matrix import difference_html
+from unieval.evaluation.results import Model, Results
 from unieval.evaluation.shared_images import on_same_pixels, on_shared_images
 from unieval.evaluation.subsets import search_options
-from unieval.matching.matches import Matches
 from unieval.tasks import TASKS
 from unieval.views.common.markup import Markup, standalone
 from unieval.views.comparison import differences as views
 from unieval.views.comparison.subsets import subset_tables
 
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
-
 _COLUMNS = ["a", "b", "difference", "low", "high"]
 
 
 def compare(
-    a: Evaluation,
-    b: Evaluation,
+    a: Model,
+    b: Model,
     *,
     names: Names = ("A", "B"),
     shared_images: bool = False,
     progress: Progress = silent,
-) -> Comparison:
+) -> Comparison[Model]:
     """How model `b` differs from model `a`, on the same truth and each at its own confidence threshold.
 
     Parameters
@@ -76,7 +73,7 @@ def compare(
     >>> unieval.compare(old, new).verdict().direction
     'better'
     """
-    if not all(isinstance(getattr(each, "matches", None), Matches) for each in (a, b)):
+    if not all(isinstance(each, Results) for each in (a, b)):
         raise InputError("compare takes two results of unieval.evaluate.")
     counts = [len(each.dataset.images) for each in (a, b)]
     a, b = on_shared_images(a, b) if shared_images else (a, b)
@@ -92,11 +89,11 @@ def compare(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Generic[Model]):
     """Every difference is b − a."""
 
-    a: Evaluation
-    b: Evaluation
+    a: Model
+    b: Model
     names: Names = ("A", "B")
     progress: Progress = silent
     notes: tuple[str, ...] = ()  # caveats that the two evaluations cannot show
@@ -104,7 +101,7 @@ class Comparison:
     def __repr__(self) -> str:
         return f"<Comparison: {self.names[1]} against {self.names[0]}, {self.a.task}>"
 
-    def where(self, /, *conditions: Condition, **wanted: Any) -> Comparison:
+    def where(self, /, *conditions: Condition, **wanted: Any) -> Comparison[Model]:
         """Both models under more conditions on images, objects or classes."""
         conditions += from_keywords(wanted)
         for condition in conditions:
@@ -117,7 +114,7 @@ class Comparison:
         check_comparable(a.distribution, b.distribution)
         return replace(self, a=a, b=b)
 
-    def at_precision(self, precision: float) -> Comparison:
+    def at_precision(self, precision: float) -> Comparison[Model]:
         """Each model at the one threshold that promises this precision on new images, such as 0.9.
 
         Raises `InputError`, saying what the other finds there, if a model has no such threshold.
@@ -190,7 +187,7 @@ class Comparison:
         ].astype(int)
         return dict(zip(CHANGES, counts.tolist(), strict=True))
 
-    def objects(self, change: str, within: Conditions = ()) -> Evaluation:
+    def objects(self, change: str, within: Conditions = ()) -> Model:
         """b's results on the objects with one of those changes: one pair for each."""
         variable = Variable(
             free_name("change", self.b.variables),
@@ -207,7 +204,7 @@ class Comparison:
         """How many of each model's pairs meet the conditions."""
         return len(under(self.a, within)), len(under(self.b, within))
 
-    def wrong_predictions(self, within: Conditions = ()) -> tuple[Evaluation, Evaluation]:
+    def wrong_predictions(self, within: Conditions = ()) -> tuple[Model, Model]:
         """Each model's predictions that are not correct."""
         a, b = (under(each, within).where(PREDICTIONS, WRONG) for each in (self.a, self.b))
         return a, b
@@ -254,6 +251,6 @@ class Comparison:
         return standalone(self._summary(), "table", "comparison")
 
 
-def under(evaluation: Evaluation, conditions: Conditions) -> Evaluation:
+def under(evaluation: Model, conditions: Conditions) -> Model:
     """Like `where`, but a class that only another model has is no error."""
     return evaluation.where(*(adapted(each, evaluation.distribution) for each in conditions))

@@ -18,12 +18,13 @@ from unieval.core.gates import Gate, Gates
 from unieval.core.slices import Slices
 from unieval.core.words import counted, examples
 from unieval.evaluation.comparison import Comparison, under
+from unieval.evaluation.core import Evaluation
 
 _DEFAULT_RULE = "show no clear loss"
 _NAMED = 10
 
 
-def default_gate(compared: Comparison, gates: Gates, named: Slices) -> Iterator[GateResult]:
+def default_gate(compared: Comparison[Evaluation], gates: Gates, named: Slices) -> Iterator[GateResult]:
     """A failure for each place with a clear loss that matters, and a pass for the others together."""
     usual = metadata_slices(compared.b.distribution)
     slices = {name: each for name, each in usual.items() if each not in named.values()} | dict(named)

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from unieval.analysis.thresholds.equal_precision import at_precision
 from unieval.analysis.wording import percent
 from unieval.core.errors import InputError
 from unieval.core.words import listed
-
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
+from unieval.evaluation.results import Model
 
 
 class CannotPromise(InputError):
     """A model has no threshold that keeps the precision."""
 
 
-def promising(
-    names: Sequence[str], models: Sequence[Evaluation], precision: float
-) -> tuple[list[Evaluation], str]:
+def promising(names: Sequence[str], models: Sequence[Model], precision: float) -> tuple[list[Model], str]:
     """Each model at its one threshold for that precision, and a sentence that says so in everyday words."""
     found = [at_precision(each.distribution, precision) for each in models]
     promised = {name: each for name, each in zip(names, found, strict=True) if each}

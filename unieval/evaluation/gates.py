@@ -65,7 +65,7 @@ def check(
     return judge(evaluation, Gates() if gates is None else read_gates(gates), compared)
 
 
-def judge(evaluation: Evaluation, gates: Gates, compared: Comparison | None) -> Check:
+def judge(evaluation: Evaluation, gates: Gates, compared: Comparison[Evaluation] | None) -> Check:
     """`compared` is the baseline against `evaluation`."""
     if not gates.gates and compared is None:
         raise InputError("There is nothing to check: add a [[gate]] to the gates, or give a baseline.")
@@ -88,7 +88,7 @@ def judge(evaluation: Evaluation, gates: Gates, compared: Comparison | None) -> 
 class _Trial:
     evaluation: Evaluation
     gates: Gates
-    compared: Comparison | None
+    compared: Comparison[Evaluation] | None
     _metrics: dict[tuple[Evaluation, str | None], Metrics] = field(default_factory=dict)
 
     def conditions(self, name: str | None) -> Conditions:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import Generic
 
 import pandas as pd
 
@@ -22,26 +22,24 @@ from unieval.core.progress import Progress
 from unieval.core.slices import Slices
 from unieval.core.words import counted, examples
 from unieval.evaluation.comparison import Comparison, compare
+from unieval.evaluation.results import Model, Results
 from unieval.views.common.markup import standalone
 from unieval.views.history import board
-
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
 
 
 def history_of(
     names: Sequence[str],
-    load: Callable[[str], Evaluation],
+    load: Callable[[str], Model],
     named: Slices,
     precision: float,
     progress: Progress,
-) -> History:
+) -> History[Model]:
     if not names:
         raise InputError("A history needs at least one model.")
     names, load = in_natural_order(names), lru_cache(3)(load)
     first = load(names[0])
 
-    def beside_first(name: str) -> Evaluation:
+    def beside_first(name: str) -> Model:
         each = load(name)
         try:
             check_comparable(first.distribution, each.distribution)
@@ -63,11 +61,11 @@ def spread_out(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([names[0], names[len(names) // 2], names[-1]]))
 
 
-def record_of(evaluation: Evaluation, basis: Basis, precision: float) -> Record:
+def record_of(evaluation: Results, basis: Basis, precision: float) -> Record:
     return Record.of(evaluation.distribution, basis, precision, evaluation.reading_notes)
 
 
-def never_right(timeline: Timeline, evaluation: Evaluation) -> Evaluation:
+def never_right(timeline: Timeline, evaluation: Model) -> Model:
     """One model's pair for each object that no model gets right."""
     if evaluation.dataset.task.is_dense:
         raise InputError("Label maps are compared two at a time. See the pixels that are wrong in both.")
@@ -85,11 +83,11 @@ def never_right(timeline: Timeline, evaluation: Evaluation) -> Evaluation:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class History:
+class History(Generic[Model]):
     """Models in order, each at its own confidence threshold. `h["epoch 3"]` is one's `Evaluation`."""
 
     timeline: Timeline
-    _load: Callable[[str], Evaluation]
+    _load: Callable[[str], Model]
 
     @property
     def models(self) -> list[str]:
@@ -106,7 +104,7 @@ class History:
         """What was assumed, repaired or left out in reading."""
         return self.timeline.said(are_alerts=False)
 
-    def __getitem__(self, model: str) -> Evaluation:
+    def __getitem__(self, model: str) -> Model:
         if model not in self.timeline.records:
             raise InputError(f"There is no model {model!r}. There are {examples(self.models, 8)}.")
         return self._load(model)
@@ -157,12 +155,12 @@ class History:
             drop=True
         )
 
-    def compare(self, baseline: str | None = None, model: str | None = None) -> Comparison:
+    def compare(self, baseline: str | None = None, model: str | None = None) -> Comparison[Model]:
         """Two of the models. By default the best of the earlier ones, and the latest."""
         names = baseline or self.timeline.pair[0], model or self.timeline.pair[1]
         return compare(self[names[0]], self[names[1]], names=names)
 
-    def never_right(self) -> Evaluation:
+    def never_right(self) -> Model:
         """The latest model's pair for each object that no model gets right: hard, or labelled wrongly."""
         return never_right(self.timeline, self[self.models[-1]])
 

@@ -26,7 +26,7 @@ def history(
     precision: float = USUAL_PRECISION,
     progress: Progress = silent,
     **options: Any,
-) -> History:
+) -> History[Evaluation]:
     """Many models on one ground truth: their trends, and where each is clearly below an earlier one.
 
     Parameters

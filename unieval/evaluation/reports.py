@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from unieval.analysis.thresholds.equal_precision import USUAL_PRECISION
 from unieval.core.errors import InputError
-from unieval.core.progress import Progress
+from unieval.core.progress import Progress, silent
 from unieval.core.words import counted
 from unieval.evaluation.brief.contents import brief_html
-from unieval.evaluation.comparison import compare
+from unieval.evaluation.comparison import Comparison, compare
 from unieval.evaluation.equal_precision import promising
 from unieval.evaluation.history import History, history_of
-from unieval.export.report import check_destination
+from unieval.evaluation.improvements import Improvements
+from unieval.export import report
+from unieval.export.next_steps import next_steps
 from unieval.export.selection import protect_inputs, write_file
-
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
 
 
 def write_report(
     path: str | PathLike[str],
-    evaluation: Evaluation,
+    evaluation: Improvements,
     name: str,
-    others: Mapping[str, Evaluation],
+    others: Mapping[str, Improvements],
     *,
     brief: bool,
     precision: float | None,
@@ -38,7 +37,7 @@ def write_report(
     ):
         raise InputError('others maps a name to each evaluation, as in {"new": other}.')
     protect_inputs(path, evaluation.dataset, *(each.dataset for each in others.values()))
-    check_destination(path)
+    report.check_destination(path)
     if brief and len(others) > 1:
         if name in others:
             raise InputError(f"Two models are named {name!r}. Give this one another `name`.")
@@ -56,10 +55,23 @@ def write_report(
         notes = [] if comparisons else [said]
     if brief:
         return write_file(path, brief_html(evaluation, name, *comparisons[:1], notes=notes).encode())
-    return write_file(path, evaluation.report_html(name, comparisons, progress).encode())
+    return write_file(path, report_html(evaluation, name, comparisons, progress).encode())
 
 
-def write_brief_of(path: str | PathLike[str], found: History, precision: float | None) -> Path:
+def report_html(
+    evaluation: Improvements, title: str, others: Sequence[Comparison[Any]] = (), progress: Progress = silent
+) -> str:
+    diagnosis, pairs = evaluation.diagnosis(progress=progress), evaluation.distribution
+    progress("Drawing the report", 0.7)
+    sections = (
+        report.Compared(each.names, each.a.metrics(), each.b.reading_notes, each.markup()) for each in others
+    )
+    training = evaluation.training() if evaluation.dataset.training else None
+    steps = next_steps(pairs, diagnosis, training, evaluation.preview)
+    return report.report_html(pairs, title, evaluation.reading_notes, diagnosis, sections, steps)
+
+
+def write_brief_of(path: str | PathLike[str], found: History[Any], precision: float | None) -> Path:
     """One page has room for two models: the latest, and the best of the earlier ones."""
     compared = found.compare() if precision is None else found.compare().at_precision(precision)
     protect_inputs(path, compared.a.dataset, compared.b.dataset)

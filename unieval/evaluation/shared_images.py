@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -16,15 +16,13 @@ from unieval.analysis.distribution.columns import Column
 from unieval.analysis.distribution.variables import Variable
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
+from unieval.evaluation.results import Model
 from unieval.geometry.regions import cut_alike, regions_of
 
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
-
-_known: WeakKeyDictionary[Dataset, WeakKeyDictionary[Dataset, list[Evaluation]]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Dataset, WeakKeyDictionary[Dataset, list[Any]]] = WeakKeyDictionary()
 
 
-def on_shared_images(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation]:
+def on_shared_images(a: Model, b: Model) -> tuple[Model, Model]:
     """Each keeps its thresholds and conditions."""
     in_a, in_b = shared_images(a.dataset, b.dataset), shared_images(b.dataset, a.dataset)
     if not in_a.any():
@@ -33,7 +31,7 @@ def on_shared_images(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluati
         return a, b
     objects = np.flatnonzero(in_a[a.dataset.objects.image])
 
-    def cut(whole: Evaluation, is_kept: np.ndarray) -> Evaluation:
+    def cut(whole: Model, is_kept: np.ndarray) -> Model:
         part = whole.of(on_images(whole.dataset, is_kept), whole.settings, whole.threshold)
         images = pd.Index(a.dataset.images.names, dtype=object).get_indexer(
             pd.Index(part.dataset.images.names)
@@ -52,7 +50,7 @@ def on_shared_images(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluati
     return cut(a, in_a), cut(b, in_b)
 
 
-def on_same_pixels(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation]:
+def on_same_pixels(a: Model, b: Model) -> tuple[Model, Model]:
     """Each piece is then fixed or broken as a whole, as an object is. No count or metric changes."""
     if regions_of(a.dataset.objects).maps[0] is regions_of(b.dataset.objects).maps[0]:
         return a, b
@@ -60,7 +58,7 @@ def on_same_pixels(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation
     if b.dataset not in known:
         known[b.dataset] = [a.of(dataset) for dataset in cut_alike([a.dataset, b.dataset])]
 
-    def like(whole: Evaluation, cut: Evaluation) -> Evaluation:
+    def like(whole: Model, cut: Model) -> Model:
         of_images = [each for each in whole.variables.values() if each.subject == "image"]
         cut = cut.at(**msgspec.structs.asdict(whole.settings))
         return cut.with_variables(of_images, whole.variables.key).where(*whole.conditions)

@@ -48,12 +48,13 @@ def _download(label: str, make: Callable[[], bytes | str], name: str, mime: str)
 
 def _report(session: Session) -> None:
     from unieval.evaluation.brief.contents import brief_html
+    from unieval.evaluation.reports import report_html
 
     st.caption("The report has the findings, metrics and pictures, and the brief the verdict. Both print.")
     comparisons = _comparisons(session) if len(session.run.models) > 1 else []
     title = f"{session.run.name}: {session.model}"
     _download(
-        "Report (HTML)", partial(session.focused.report_html, title, comparisons), "report.html", "text/html"
+        "Report (HTML)", partial(report_html, session.focused, title, comparisons), "report.html", "text/html"
     )
     brief = partial(brief_html, session.focused, session.model, *comparisons)
     _download("One-page brief (HTML)", brief, "brief.html", "text/html")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,17 +19,15 @@ from unieval.core.conditions import OBJECTS, PREDICTIONS, WRONG
 from unieval.core.words import counted
 from unieval.evaluation.brief.verdict import changes, in_100, on_one, on_two
 from unieval.evaluation.comparison import Comparison, under
+from unieval.evaluation.results import Model, Results
 from unieval.views.report import brief
 from unieval.views.report.brief import Brief, Card, Column, Line
-
-if TYPE_CHECKING:
-    from unieval.evaluation.core import Evaluation
 
 _SHOWN, _MOST_THRESHOLDS = 3, 6
 
 
 def brief_html(
-    evaluation: Evaluation, name: str, compared: Comparison | None = None, *, notes: Sequence[str] = ()
+    evaluation: Results, name: str, compared: Comparison[Model] | None = None, *, notes: Sequence[str] = ()
 ) -> str:
     """On one model, or on the two that are `compared`."""
     name, notes = _short(name), [*(compared.notes if compared else ()), *notes]
@@ -70,7 +67,7 @@ def _scope(distribution: Distribution) -> str:
     return f"{said}. Limited to {only}." if only else f"{said}."
 
 
-def _alerts(models: Sequence[tuple[str, Evaluation]]) -> list[str]:
+def _alerts(models: Sequence[tuple[str, Results]]) -> list[str]:
     own = [[note.finding for note in each.reading_notes if note.is_alert] for _, each in models]
     said = (
         alert if all(alert in each for each in own) else f"{name}: {alert}"
@@ -134,7 +131,7 @@ def _thresholds(distribution: Distribution) -> str:
     return ", ".join(said + [f"all others {table.confidence:g}"] * (len(own) < len(used)))
 
 
-def _gains_and_losses(compared: Comparison) -> list[Column]:
+def _gains_and_losses(compared: Comparison[Model]) -> list[Column]:
     parts = mistakes_by_part(compared.a.distribution, compared.b.distribution)
     growth = {part: sum(b) - sum(a) for part, (a, b) in parts.items()}
     nowhere = "In no class" if all(part.is_class for part in parts) else "At no size"
@@ -149,7 +146,7 @@ def _gains_and_losses(compared: Comparison) -> list[Column]:
     return columns
 
 
-def _mover(compared: Comparison, part: Part, both: Sequence[Mistakes], parts: int) -> Card:
+def _mover(compared: Comparison[Model], part: Part, both: Sequence[Mistakes], parts: int) -> Card:
     """It is pictured by whichever of misses and false alarms accounts for more of its change."""
     a, b = both
     (old, new), within, is_loss = compared.names, (part.condition,), sum(b) > sum(a)
@@ -163,7 +160,7 @@ def _mover(compared: Comparison, part: Part, both: Sequence[Mistakes], parts: in
     return Card(part.name, f"{words}.", caption, shown.distribution)
 
 
-def _is_clear(compared: Comparison, part: Part, is_loss: bool, parts: int) -> bool:
+def _is_clear(compared: Comparison[Model], part: Part, is_loss: bool, parts: int) -> bool:
     if part.is_class:
         tables = (compared.differences.by_class.get(name) for name in ("f1", "recall"))
         rows = [table.loc[part.name] for table in tables if table is not None]
@@ -176,7 +173,7 @@ def _is_clear(compared: Comparison, part: Part, is_loss: bool, parts: int) -> bo
     return row is not None and bool(row["clear"]) and (row["difference"] < 0) == is_loss
 
 
-def _most_mistakes(evaluation: Evaluation) -> Column:
+def _most_mistakes(evaluation: Results) -> Column:
     parts = {part: each for part, (each,) in mistakes_by_part(evaluation.distribution).items() if sum(each)}
     cards = []
     for part in sorted(parts, key=lambda part: -sum(parts[part]))[:_SHOWN]:

@@ -15,6 +15,7 @@ from unieval.analysis.distribution.rates import class_tally
 from unieval.core.gates import MIN_LOSS
 from unieval.core.words import counted, listed
 from unieval.evaluation.comparison import Comparison
+from unieval.evaluation.results import Model
 
 if TYPE_CHECKING:
     pass
@@ -55,7 +56,7 @@ def on_one(name: str, distribution: Distribution) -> PlainVerdict:
     return PlainVerdict("unclear", f"{name} gets {in_100(total.recall)} of 100 {noun}s right", reports)
 
 
-def on_two(compared: Comparison) -> PlainVerdict:
+def on_two(compared: Comparison[Model]) -> PlainVerdict:
     """What ships is a model at its threshold, so a clear difference there comes before the ranking's."""
     (old, new), overall = compared.names, compared.verdict()
     if overall.metric is None:
@@ -84,14 +85,14 @@ def on_two(compared: Comparison) -> PlainVerdict:
     return PlainVerdict("worse", f"{headline}, but worse on {listed(losses)}", detail)
 
 
-def _clear_losses(compared: Comparison) -> list[str]:
+def _clear_losses(compared: Comparison[Model]) -> list[str]:
     """The classes on which the default gate would stop the second model."""
     tests = loss_tests(compared.a.distribution, compared.b.distribution, compared.differences, {})
     is_loss = tests["clear"] & (tests["kind"] == "class") & (tests["difference"] <= -MIN_LOSS)
     return list(tests[is_loss].sort_values("difference")["on"].unique())
 
 
-def _trade(compared: Comparison) -> str:
+def _trade(compared: Comparison[Model]) -> str:
     a, b = (Mistakes.of(class_tally(each.distribution).total()) for each in (compared.a, compared.b))
     (old, new), changed = compared.names, changes(a, b)
     if not changed:

@@ -67,7 +67,7 @@ def _is_tied(session: Session) -> bool:
     return state.options(CompareOptions).tied and session.whole.dataset.predictions.score is not None
 
 
-def current(session: Session, shared: bool = False) -> Comparison:
+def current(session: Session, shared: bool = False) -> Comparison[Evaluation]:
     """Raises `DifferentImages`, unless the visitor chose the shared ones or `shared` does."""
     names = session.model, new_model(session)
     threshold = session.whole.threshold if _is_tied(session) else own_threshold(session, names[1])
@@ -93,12 +93,12 @@ def current(session: Session, shared: bool = False) -> Comparison:
 @analysis("Finding the thresholds")
 def _at_precision(
     a: Evaluation, b: Evaluation, names: Names, notes: tuple[str, ...], precision: float
-) -> Comparison:
+) -> Comparison[Evaluation]:
     return Comparison(a, b, names, notes=notes).at_precision(precision)
 
 
 @analysis("Keeping the images that both cover")
-def _on_shared_images(a: Evaluation, b: Evaluation, names: Names) -> Comparison:
+def _on_shared_images(a: Evaluation, b: Evaluation, names: Names) -> Comparison[Evaluation]:
     return compare(a, b, names=names, shared_images=True)
 
 
@@ -117,7 +117,7 @@ def beside(session: Session, baseline: Evaluation, model: str) -> Evaluation:
     return each
 
 
-def choose(session: Session) -> Comparison | None:
+def choose(session: Session) -> Comparison[Evaluation] | None:
     """The controls, and the comparison that they ask for. None until the visitor settles which images."""
     controls = _choose_models(session)
     try:
@@ -173,7 +173,7 @@ def _choose_models(session: Session) -> Container:
     return row
 
 
-def _choose_thresholds(compared: Comparison) -> None:
+def _choose_thresholds(compared: Comparison[Evaluation]) -> None:
     if any(each.dataset.predictions.score is None for each in (compared.a, compared.b)):
         return
     st.space("stretch")
@@ -229,7 +229,7 @@ def set_new_model(run: Run, baseline: str, other: str, chosen: str) -> None:
         state.set_options(CompareOptions, other=run.model_id(chosen))
 
 
-def caveats(compared: Comparison) -> None:
+def caveats(compared: Comparison[Evaluation]) -> None:
     if said := compared.caveats:
         widgets.message(" ".join(said), "info")
 

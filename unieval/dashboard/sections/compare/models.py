@@ -134,7 +134,7 @@ def _open_drop(session: Session, drop: list[Any]) -> None:
         state.set_options(CompareOptions, tied=False, precision=None, **shown)
 
 
-def overview(session: Session, compared: Comparison) -> None:
+def overview(session: Session, compared: Comparison[Evaluation]) -> None:
     found = of_run(session, compared.a)
     timeline, open_drop = found.timeline, partial(_open_drop, session)
     component.show(board.summary(timeline), *board.STYLES, key="history")
@@ -180,7 +180,7 @@ def _choose_metric(timeline: Timeline) -> str:
     return metric
 
 
-def _never_right(timeline: Timeline, compared: Comparison) -> None:
+def _never_right(timeline: Timeline, compared: Comparison[Evaluation]) -> None:
     objects = never_right(timeline, compared.b)
     total, models = timeline.basis.places[0].objects, counted(len(timeline.records), "model")
     st.caption(
@@ -191,7 +191,7 @@ def _never_right(timeline: Timeline, compared: Comparison) -> None:
     grid.panel(objects, key="never-right", columns=11, rows=3)
 
 
-def flags(session: Session, compared: Comparison) -> None:
+def flags(session: Session, compared: Comparison[Evaluation]) -> None:
     """What two models cannot show by themselves, since both may have lost the same class."""
     if len(session.run.models) > 2:
         found = of_run(session, session.whole)  # unfiltered, so that a filter need not wait for every model

@@ -66,7 +66,7 @@ def _subset_tables(
     return subset_tables(rules, names, a.dataset.task)
 
 
-def headline(compared: Comparison) -> None:
+def headline(compared: Comparison[Evaluation]) -> None:
     """The verdict, and the four changes, each of which opens its pictures."""
     options = state.options(CompareOptions)
     verdict, _, _ = _results(compared.a, compared.b, compared.names)
@@ -83,11 +83,11 @@ def headline(compared: Comparison) -> None:
     component.show(markup, *_STYLES, key="verdict", on_event=partial(_show_change, within))
 
 
-def _changed(compared: Comparison, change: str) -> on_screen.Offer:
+def _changed(compared: Comparison[Evaluation], change: str) -> on_screen.Offer:
     return on_screen.pairs(compared.objects(change), change, baseline=compared.a)
 
 
-def choose_section(compared: Comparison) -> Tab:
+def choose_section(compared: Comparison[Evaluation]) -> Tab:
     lacking = ("curves", "never") if compared.a.dataset.task.is_dense else ()
     if state.options(CompareOptions).section in lacking:
         state.set_options(CompareOptions, section="scores")
@@ -107,7 +107,7 @@ def choose_section(compared: Comparison) -> Tab:
     return state.options(CompareOptions).section
 
 
-def _shows_predictions(compared: Comparison, within: Conditions) -> bool:
+def _shows_predictions(compared: Comparison[Evaluation], within: Conditions) -> bool:
     """A rule on predictions does, and so does what holds no objects: the matrix's row of extra ones."""
     is_rule = state.options(CompareOptions).predictions
     return bool(within) and (is_rule or not any(compared.changes(within).values()))
@@ -117,7 +117,7 @@ def _show_change(within: Conditions, change: str) -> None:
     state.set_options(CompareOptions, section="pictures", change=change, within=within, predictions=False)
 
 
-def _show_within(compared: Comparison, conditions: Any) -> None:
+def _show_within(compared: Comparison[Evaluation], conditions: Any) -> None:
     """Open the pictures of a class, cell or subset: its commoner change, if any object changed."""
     within = msgspec.convert(conditions, Conditions)
     counts = compared.changes(within)
@@ -126,13 +126,13 @@ def _show_within(compared: Comparison, conditions: Any) -> None:
     state.set_options(CompareOptions, section="pictures", change=change, within=within, predictions=False)
 
 
-def _show_rule(compared: Comparison, rule: list[Any]) -> None:
+def _show_rule(compared: Comparison[Evaluation], rule: list[Any]) -> None:
     side, conditions = rule
     _show_within(compared, conditions)
     state.set_options(CompareOptions, predictions=side == "predictions")
 
 
-def _within(compared: Comparison) -> Conditions:
+def _within(compared: Comparison[Evaluation]) -> Conditions:
     within = state.options(CompareOptions).within
     try:
         compared.changes(within)
@@ -143,7 +143,7 @@ def _within(compared: Comparison) -> Conditions:
     return within
 
 
-def metrics(compared: Comparison) -> None:
+def metrics(compared: Comparison[Evaluation]) -> None:
     _, differences, _ = _results(compared.a, compared.b, compared.names)
     with widgets.card("Metrics", "A coloured change is clear: its whole interval lies on one side of zero."):
         component.show(
@@ -151,7 +151,7 @@ def metrics(compared: Comparison) -> None:
         )
 
 
-def classes(compared: Comparison) -> None:
+def classes(compared: Comparison[Evaluation]) -> None:
     _, _, table = _results(compared.a, compared.b, compared.names)
     help = (
         "Among many classes some differ by chance, so a clear change needs more than an interval that misses "
@@ -162,7 +162,7 @@ def classes(compared: Comparison) -> None:
         component.show(markup, *_STYLES, key="class-changes", on_event=partial(_show_within, compared))
 
 
-def pictured(compared: Comparison) -> tuple[Evaluation, ...]:
+def pictured(compared: Comparison[Evaluation]) -> tuple[Evaluation, ...]:
     """The objects with the chosen change, or else each model's wrong predictions."""
     within = _within(compared)
     if _shows_predictions(compared, within):
@@ -170,7 +170,7 @@ def pictured(compared: Comparison) -> tuple[Evaluation, ...]:
     return (compared.objects(state.options(CompareOptions).change, within),)
 
 
-def pictures(compared: Comparison) -> None:
+def pictures(compared: Comparison[Evaluation]) -> None:
     within, shown = _within(compared), pictured(compared)
     if within:
         words = widgets.literal(wording.describe_all(within, compared.b.variables))
@@ -203,7 +203,7 @@ def _profiles(a: Evaluation, b: Evaluation, names: Names, within: Conditions, of
     return charted and tag("div.profiles", charted)
 
 
-def _count_in_each(compared: Comparison, within: Conditions) -> None:
+def _count_in_each(compared: Comparison[Evaluation], within: Conditions) -> None:
     """A place in the matrix holds other pairs for each model, so its counts are not those of the changes."""
     (a, b), objects = compared.pair_counts(within), sum(compared.changes(within).values())
     if not a == b == objects:
@@ -214,7 +214,7 @@ def _count_in_each(compared: Comparison, within: Conditions) -> None:
         )
 
 
-def curves(compared: Comparison) -> None:
+def curves(compared: Comparison[Evaluation]) -> None:
     found = {
         name: _curve_and_costs(each)
         for name, each in zip(compared.names, (compared.a, compared.b), strict=True)
@@ -240,7 +240,7 @@ def curves(compared: Comparison) -> None:
             widgets.chart(charts.error_costs(costs, ap), "compared-costs")
 
 
-def matrix_difference(compared: Comparison) -> None:
+def matrix_difference(compared: Comparison[Evaluation]) -> None:
     def show(*in_each: Conditions) -> None:
         # They differ only where one model lacks a class, and so has nothing in that place.
         _show_within(compared, max(in_each[::-1], key=lambda each: sum(compared.changes(each).values())))
@@ -250,6 +250,6 @@ def matrix_difference(compared: Comparison) -> None:
     matrix.difference(compared.a, compared.b, show)
 
 
-def subsets(compared: Comparison, way: Way) -> None:
+def subsets(compared: Comparison[Evaluation], way: Way) -> None:
     markup = _subset_tables(compared.a, compared.b, compared.names, way, ready_attributes(compared.a))
     component.show(markup, *_STYLES, key=f"subsets-{way}", on_event=partial(_show_rule, compared))
