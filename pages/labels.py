@@ -4,7 +4,7 @@ import streamlit as st
 
 from unieval.analysis.label_issues.evidence import no_evidence
 from unieval.dashboard import widgets
-from unieval.dashboard.sections import labels
+from unieval.dashboard.sections.labels import review as labels
 from unieval.dashboard.state import on_screen, session
 
 if (task := session.current().whole.dataset.task).label_evidence is None:

@@ -1,29 +1,36 @@
 """Accepted fixes, settled into one change for each object, and the dataset that they make."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 from pycocotools import mask as rle
 
-from unieval.analysis.label_issues.evidence import SAME_PLACE
-from unieval.analysis.label_issues.fixes import REMOVALS, Box, Fix, Labels
+from unieval.analysis.label_issues.evidence import NEW_SHAPES, SAME_PLACE
+from unieval.analysis.label_issues.fixes import ADDITIONS, REMOVALS, Box, Fix, Labels
 from unieval.core.dataset import Classes, Dataset, Objects
+from unieval.geometry.boxes import Boxes
+from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
 from unieval.geometry.oriented import OrientedBoxes
 
 APPLIED, OVERRULED, STALE = "applied", "overruled by another fix", "no longer fits the truth"
 BOX_ONLY, NO_MASK = "changes the box only, not the mask", "left out until it has a mask"
 UNKNOWN_SIDE = 640  # pixels, for masks on an image whose size is unknown
+_SHAPE_FIELDS = ("new_box", "new_mask", "new_corners", "new_points", "new_area")
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
     """A label can get both a new class and a new shape. Of two of a kind, the later fix holds.
 
-    A mask overrules a box, whichever came first, and removing a label overrules every other fix to it.
+    A mask overrules a suggested box, whichever came first, and removing a label overrules every other fix
+    to it. Edits to a label that was itself added are folded into its entry in `added`.
     """
 
     dataset: Dataset
@@ -31,40 +38,126 @@ class Correction:
     relabelled: dict[int, Fix] = field(default_factory=dict)  # by the object's row
     redrawn: dict[int, Fix] = field(default_factory=dict)
     removed: dict[int, Fix] = field(default_factory=dict)
-    added: list[Fix] = field(default_factory=list)
-    without_mask: list[Fix] = field(default_factory=list)  # new labels that a truth of masks cannot take
+    new_labels: dict[str, Fix] = field(default_factory=dict)  # by the `id` of the fix that added each
+    flags: dict[str, str] = field(default_factory=dict)  # the comment, by the image's name
     found: dict[Fix, int | None] = field(default_factory=dict)  # every fix, and what `Labels.find` said
+    _holding: set[Fix] = field(default_factory=set)
 
     @classmethod
     def of(cls, dataset: Dataset, fixes: Iterable[Fix], boxes_as_masks: bool = False) -> "Correction":
+        """`fixes` are in the order in which they were made."""
         labels, made = Labels(dataset), cls(dataset, boxes_as_masks)
-        made.found.update((fix, labels.find(fix)) for fix in fixes)
-        by_kind = {"wrong_class": made.relabelled, "bad_box": made.redrawn} | dict.fromkeys(
-            REMOVALS, made.removed
-        )
-        new_on: dict[str, list[Fix]] = {}
-        for fix, row in sorted(made.found.items(), key=lambda found: _weight(found[0], dataset)):
-            if row == -1:
-                new_on[fix.image] = [*(o for o in new_on.get(fix.image, ()) if _apart(o, fix)), fix]
-            elif row is not None:
-                by_kind[fix.kind][row] = fix
-        needs_masks = dataset.task.shapes is Masks and not boxes_as_masks
-        for fix in (fix for on_image in new_on.values() for fix in on_image):
-            (made.without_mask if needs_masks and fix.new_mask is None else made.added).append(fix)
-        for row in made.removed:
-            made.relabelled.pop(row, None)
-            made.redrawn.pop(row, None)
+        for fix in fixes:
+            if fix.kind != "flag":
+                made.found[fix] = labels.find(fix)
+            elif fix.comment is None:
+                made.flags.pop(fix.image, None)
+            elif fix.image in labels.image_rows:
+                made.flags[fix.image] = fix.comment
+        about = defaultdict(list)
+        for fix, row in made.found.items():
+            if row is not None and row >= 0:
+                about[row].append(fix)
+        for row, own in about.items():
+            made._change(row, own)
+        for own in made._by_new_label():
+            made._add(own, labels)
         return made
 
+    def _change(self, row: int, fixes: list[Fix]) -> None:
+        if removal := _last(fixes, REMOVALS):
+            self.removed[row] = removal
+            self._holding.add(removal)
+            return
+        if relabel := _last(fixes, ("wrong_class",)):
+            self._holding.add(relabel)
+            if relabel.new_class != relabel.true_class:
+                self.relabelled[row] = relabel
+        shape = self._shape(fixes)
+        if shape and (shape.new_box != shape.box or shape.new_mask or shape.new_corners or shape.new_points):
+            self.redrawn[row] = shape
+
+    def _by_new_label(self) -> list[list[Fix]]:
+        """For each new label, the fix that adds it and then the edits to it.
+
+        Suggestions on one thing make one label. What is drawn by hand over another new label is a second.
+        """
+        turn = {fix: at for at, (fix, row) in enumerate(self.found.items()) if row == -1}
+        additions = [fix for fix in turn if fix.kind in ADDITIONS]
+        on_image: dict[str, dict[Fix, list[Fix]]] = defaultdict(dict)  # each with those that it stands for
+        for fix in sorted(additions, key=lambda fix: _weight(fix, self.dataset)):
+            standing = on_image[fix.image]
+            same = [o for o in standing if not (max(o, fix, key=turn.__getitem__).edit or _apart(o, fix))]
+            standing[fix] = [fix, *(each for other in same for each in standing.pop(other))]
+        groups: list[list[Fix]] = []
+        by_id: dict[str, list[Fix]] = {}
+        for fix, stands_for in (each for standing in on_image.values() for each in standing.items()):
+            groups.append([fix])
+            by_id |= {each.id: groups[-1] for each in stands_for}
+        for fix in turn:
+            if fix.of_added in by_id:
+                by_id[fix.of_added].append(fix)
+            elif fix.of_added:
+                self.found[fix] = None
+        return groups
+
+    def _add(self, fixes: list[Fix], labels: Labels) -> None:
+        if removal := _last(fixes, REMOVALS):
+            self._holding.add(removal)
+            return
+        first, relabel = fixes[0], _last(fixes, ("wrong_class",)) or fixes[0]
+        shape = self._shape(fixes) or first
+        drawn = {name: getattr(shape, name) for name in _SHAPE_FIELDS}
+        new = msgspec.structs.replace(first, new_class=relabel.new_class, **drawn)
+        repeated = (row for row in labels.like_new(new).tolist() if not self._is_changed(row))
+        if next(repeated, None) is None:
+            self._holding.update((first, relabel))
+            self.new_labels[first.id] = new
+        else:
+            self.found.update(dict.fromkeys(fixes))
+
+    def _is_changed(self, row: int) -> bool:
+        return row in self.removed or row in self.relabelled or row in self.redrawn
+
+    def _shape(self, fixes: list[Fix]) -> Fix | None:
+        """One label's new shape. Its keypoints, and a box that is moved by hand, go with any mask."""
+        drawn = [fix for fix in fixes if fix.kind in NEW_SHAPES]
+        if not drawn:
+            return None
+        outlines = [fix for fix in drawn if fix.kind in ADDITIONS or not fix.new_points] or drawn
+        shape, last = max(reversed(outlines), key=lambda fix: _weight(fix, self.dataset)), outlines[-1]
+        if last.edit and last is not shape and self.dataset.task.shapes is Boxes:
+            self._holding.update([last, shape] if shape.new_mask else [last])
+            area = shape.new_area if shape.new_mask else last.new_area
+            shape = msgspec.structs.replace(last, new_mask=shape.new_mask, new_area=area)
+        else:
+            self._holding.add(shape)
+        if points := next((fix for fix in reversed(drawn) if fix.new_points), None):
+            self._holding.add(points)
+            return msgspec.structs.replace(shape, new_points=points.new_points)
+        return shape
+
+    def _lacks_mask(self, fix: Fix) -> bool:
+        return self.dataset.task.shapes is Masks and not self.boxes_as_masks and fix.new_mask is None
+
+    @cached_property
+    def added(self) -> list[Fix]:
+        """The new labels, each with the class and shape that it has in the end."""
+        return [fix for fix in self.new_labels.values() if not self._lacks_mask(fix)]
+
     def statuses(self) -> dict[Fix, str]:
-        applied = {*self.relabelled.values(), *self.redrawn.values(), *self.removed.values(), *self.added}
-        statuses = {
-            fix: APPLIED if fix in applied else STALE if row is None else OVERRULED
-            for fix, row in self.found.items()
-        }
-        if self.dataset.task.shapes is Masks:
-            statuses |= {fix: BOX_ONLY for fix in self.redrawn.values() if fix.new_mask is None}
-        return statuses | dict.fromkeys(self.without_mask, NO_MASK)
+        return {fix: self._status(fix) for fix in self.found}
+
+    def _status(self, fix: Fix) -> str:
+        if self.found[fix] is None:
+            return STALE
+        if fix not in self._holding:
+            return OVERRULED
+        new = self.new_labels.get(fix.of_added or fix.id) if self.found[fix] == -1 else None
+        if new and self._lacks_mask(new):
+            return NO_MASK
+        is_box_only = fix.kind == "bad_box" and fix.new_mask is None and not new
+        return BOX_ONLY if is_box_only and self.dataset.task.shapes is Masks else APPLIED
 
     @property
     def classes(self) -> Classes:
@@ -125,6 +218,13 @@ class Correction:
         if self.dataset.task.shapes is OrientedBoxes:
             for name, values in vars(fix.new_oriented).items():
                 columns[name][row] = values[0]
+        elif self.dataset.task.shapes is Keypoints:
+            assert fix.new_points is not None
+            points = np.reshape(fix.new_points, (-1, 3))
+            columns["points"][row], columns["visibility"][row] = points[:, :2], points[:, 2]
+            if fix.kind == "missing_object":
+                columns["box"][row], columns["area"][row] = fix.new_box, fix.new_box[2] * fix.new_box[3]
+                columns["body_area"][row] = fix.new_area
         elif self.dataset.task.shapes is not Masks:
             columns["box"][row], columns["area"][row] = fix.new_box, fix.new_box[2] * fix.new_box[3]
         elif fix.new_mask is not None or fix.kind == "missing_object":
@@ -139,6 +239,10 @@ class Correction:
         sides = (self.dataset.images.height[image], self.dataset.images.width[image])
         height, width = (int(np.nan_to_num(side, nan=UNKNOWN_SIDE)) for side in sides)
         return rle.frPyObjects([[value * unit for value in outline(fix.new_box)]], height, width)[0]
+
+
+def _last(fixes: list[Fix], kinds: tuple[str, ...]) -> Fix | None:
+    return next((fix for fix in reversed(fixes) if fix.kind in kinds), None)
 
 
 def _weight(fix: Fix, dataset: Dataset) -> tuple[bool, ...]:

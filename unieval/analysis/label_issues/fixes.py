@@ -1,5 +1,6 @@
 """A fix to the ground truth, and its key: the form in which decisions about it are stored."""
 
+import hashlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
@@ -13,12 +14,22 @@ from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.core.task import Task
 from unieval.geometry.boxes import box_iou
+from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
 from unieval.geometry.oriented import OrientedBoxes, turned
 from unieval.matching.arrays import rank_in_group, running_total, stable_order
 from unieval.matching.overlaps import Overlaps
 
-Kind = Literal["wrong_class", "missing_object", "bad_box", "repeated_label", "forgotten_label", "stray_label"]
+Kind = Literal[
+    "wrong_class",
+    "missing_object",
+    "bad_box",
+    "repeated_label",
+    "forgotten_label",
+    "stray_label",
+    "deleted_label",  # this and the next are only made by hand
+    "flag",
+]
 Box = tuple[float, float, float, float]
 KIND_TITLES = {
     "wrong_class": "Wrong class",
@@ -27,9 +38,12 @@ KIND_TITLES = {
     "repeated_label": "Repeated label",
     "forgotten_label": "Missing label",
     "stray_label": "Does not apply",
+    "deleted_label": "Deleted label",
+    "flag": "Flag",
 }
 OF_LABEL_SETS = ("forgotten_label", "stray_label")  # the kinds for an image with several labels
-REMOVALS = ("repeated_label", "stray_label")
+ADDITIONS = ("missing_object", "forgotten_label")
+REMOVALS = ("repeated_label", "stray_label", "deleted_label")
 _DIGITS = 6
 _ALREADY_THERE = 0.9
 _RECOUNTED = np.outer([0, 1, -1], [1, 1, -1, -1])
@@ -62,11 +76,20 @@ class Fix(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     new_mask: Mask | None = None
     new_corners: tuple[float, ...] | None = None  # of an oriented box
     new_area: float | None = None  # for COCO's `area`, if that changes
+    new_points: tuple[float, ...] | None = None  # keypoints, as in COCO: x, y and visibility of each
+    edit: int = 0  # made by hand: its number among its image's edits, so that a repeat has a key of its own
+    of_added: str | None = None  # it is about no given label, but the one added by the fix with this `id`
+    comment: str | None = None  # of a flag; None takes the flag away
     by: str | None = None  # in a decision's key, who made it: two people's decisions never share a key
 
     @property
     def key(self) -> str:
         return msgspec.json.encode(self).decode()
+
+    @property
+    def id(self) -> str:
+        """A short name, the same whoever decides on it."""
+        return hashlib.sha256(msgspec.structs.replace(self, by=None).key.encode()).hexdigest()[:12]
 
     @property
     def new_oriented(self) -> OrientedBoxes:
@@ -108,25 +131,39 @@ class Labels:
     def on_image(self, image: int) -> np.ndarray:
         return self._order[self._starts[image] : self._starts[image + 1]]
 
+    def of_class(self, image: str, name: str | None) -> np.ndarray:
+        rows = self.on_image(self.image_rows[image])
+        return rows[self.dataset.objects.label[rows] == self.class_rows.get(name or "", -1)]
+
+    @cached_property
+    def _ignored(self) -> np.ndarray:
+        return self.dataset.objects.ignored
+
     def alike(self, image: str, name: str | None, box: Box | None, at_least: float) -> np.ndarray:
         """An image's labels of one class that overlap a box by so much."""
-        objects = self.dataset.objects
-        rows = self.on_image(self.image_rows[image])
-        rows = rows[(objects.label[rows] == self.class_rows.get(name or "", -1)) & ~objects.ignored[rows]]
+        objects, rows = self.dataset.objects, self.of_class(image, name)
+        rows = rows[~self._ignored[rows]]
         return rows if box is None else rows[box_iou(objects.box[rows], box) >= at_least]
+
+    def like_new(self, fix: Fix) -> np.ndarray:
+        """The labels that a new one would only repeat."""
+        return self.alike(fix.image, fix.new_class, fix.new_box, _ALREADY_THERE)
 
     def find(self, fix: Fix) -> int | None:
         """The object that a fix is about: -1 for a new one, None if the fix no longer fits the truth."""
         boxes, task = self.dataset.objects.box, self.dataset.task
         if fix.image not in self.image_rows or task.has_shapes == ((fix.box or fix.new_box) is None):
             return None
-        if fix.kind in NEW_SHAPES and not task.can_redraw:
+        if fix.kind in NEW_SHAPES and not (task.can_redraw or self._takes_points(fix)):
             return None
         if fix.kind in OF_LABEL_SETS and not task.is_multilabel:
             return None
-        if fix.kind in ("missing_object", "forgotten_label"):
-            return None if len(self.alike(fix.image, fix.new_class, fix.new_box, _ALREADY_THERE)) else -1
-        rows = self.alike(fix.image, fix.true_class, fix.box, 0)
+        if fix.of_added:
+            return -1
+        if fix.kind in ADDITIONS:  # an edit may put back what an earlier one took away
+            return -1 if fix.edit or not len(self.like_new(fix)) else None
+        rows = self.of_class(fix.image, fix.true_class)
+        rows = rows if fix.edit else rows[~self._ignored[rows]]
         in_place = self.on_image(self.image_rows[fix.image])[fix.place :][:1]
         if fix.box is not None:
             if (fix.of_masks, fix.of_oriented) == (task.shapes is Masks, task.shapes is OrientedBoxes):
@@ -139,6 +176,10 @@ class Labels:
         if fix.kind == "repeated_label" and self.twin(row, fix) is None:
             return None
         return row
+
+    def _takes_points(self, fix: Fix) -> bool:
+        shapes = self.dataset.objects.shapes
+        return isinstance(shapes, Keypoints) and len(fix.new_points or ()) == 3 * shapes.points.shape[1]
 
     def twin(self, row: int, fix: Fix) -> int | None:
         """The earlier label that a repeated one copies."""
@@ -176,7 +217,7 @@ def fixes_of(suspects: pd.DataFrame, overlaps: Overlaps) -> Iterator[Fix]:
         if found >= 0:
             fields |= {"true_class": names[objects.label[found]], "place": int(place[found])}
             fields["box"] = _rounded(objects.box[found]) if dataset.task.has_shapes else None
-        if kind in ("wrong_class", "missing_object", "forgotten_label"):
+        if kind in ("wrong_class", *ADDITIONS):
             fields["new_class"] = names[label]
         if kind in NEW_SHAPES:
             row = overlaps.order[rank]

@@ -49,13 +49,18 @@ def question(fix: Fix) -> str:
             return f"Should this image also have “{fix.new_class}”?"
         case "stray_label":
             return f"Is “{fix.true_class}” wrong for this image?"
+        case _:
+            return f"{change(fix)}?"
 
 
 def change(fix: Fix) -> str:
     match fix.kind:
         case "wrong_class":
             return f"Change “{fix.true_class}” to “{fix.new_class}”"
-        case "stray_label":
+        case "flag":
+            said = f": “{fix.comment}”" if fix.comment else ""
+            return "Take the flag away" if fix.comment is None else f"Flag the image{said}"
+        case "stray_label" | "deleted_label":
             return f"Remove “{fix.true_class}”"
         case "missing_object" | "forgotten_label":
             return f"Add “{fix.new_class}”"

@@ -1,6 +1,5 @@
 """The review of suggested label fixes: the queue, the decisions, and what they add up to."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,6 +18,7 @@ from unieval.analysis.metrics import Metrics
 from unieval.core.errors import InputError
 from unieval.core.words import counted
 from unieval.dashboard import state, widgets
+from unieval.dashboard.sections.labels import downloads
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state import caches
 from unieval.dashboard.state.on_screen import Offer
@@ -257,7 +257,7 @@ def _step_button(review: Review, to: int, **looks: Any) -> None:
 def _verdict_buttons(run: Run, fix: Fix | None) -> None:
     if fix is not None:
         # Keyed by the fix, so that a double press cannot decide on the next one, unseen.
-        name = hashlib.sha256(fix.key.encode()).hexdigest()[:12]
+        name = fix.id
         verdict = partial(st.button, on_click=partial(_decide, run, fix))
         verdict("Accept", key=f"label-accept-{name}", shortcut="A", type="primary", args=(True,))
         verdict("Reject", key=f"label-reject-{name}", shortcut="X", args=(False,))
@@ -290,18 +290,7 @@ def effect(review: Review) -> None:
     component.show(markup, *_STYLES, key="label-effect")
     st.caption("On all images. These fixes came from the model, so the new figures favour it.")
 
-    corrected = whole.corrected(accepted, boxes_as_masks=as_masks)
-    download = partial(st.download_button, disabled=not accepted, on_click="ignore", width="stretch")
-    download(
-        "Corrected truth", corrected.to_bytes, f"corrected{corrected.suffix}", icon=":material/download:"
-    )
-    download("List of changes", lambda: to_csv(corrected.changes), "changes.csv", icon=":material/list:")
-    lasting = (
-        "Decisions on a sample last for this visit."
-        if session.run.kind == "sample"
-        else "Decisions are saved."
-    )
-    st.caption(f"Your files are never changed. {lasting}")
+    downloads.controls(session, accepted, as_masks)
 
 
 def up_next(review: Review) -> None:
