@@ -24,6 +24,7 @@ from unieval.core.errors import InputError
 from unieval.geometry import rle
 from unieval.readers import read
 from unieval.readers.formats import coco_numbers
+from unieval.readers.io import alike_records
 
 SCENE = random_scene()
 
@@ -193,7 +194,7 @@ def many():
 
 @pytest.mark.parametrize("style", [{}, {"indent": 2}, {"separators": (",", ":")}, {"sort_keys": True}])
 def test_large_results_pass_through_bit_for_bit(many, style, monkeypatch):
-    monkeypatch.setattr(coco_numbers, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(alike_records, "_BLOCK_BYTES", 50_000)
     files = file("model.json", json.dumps(many, **style))
     assert coco_numbers.read_results(files, "model.json") is not None
     predictions = read(coco(SCENE), files).predictions
@@ -202,7 +203,7 @@ def test_large_results_pass_through_bit_for_bit(many, style, monkeypatch):
 
 
 def test_large_results_keep_ids_past_32_bits(many, monkeypatch):
-    monkeypatch.setattr(coco_numbers, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(alike_records, "_BLOCK_BYTES", 50_000)
     records = [*many, many[0] | {"image_id": 2**32 + 1}]
     side = coco_numbers.read_results(file("model.json", json.dumps(records)), "model.json")
     assert [side.image_ids[at] for at in side.image] == [record["image_id"] for record in records]

@@ -32,7 +32,8 @@ def spelling(name: str) -> str:
 
 def factorize(values: Any) -> tuple[np.ndarray, list[Any]]:
     """Each value's place among the distinct values, and those, in order of appearance."""
-    codes, distinct = pd.factorize(np.array(values, object) if isinstance(values, list) else values)
+    values = np.array(values, object) if isinstance(values, list) else values
+    codes, distinct = pd.factorize(values, size_hint=2**10)  # or it makes room for all to be distinct
     return codes.astype(np.int32), distinct.tolist()
 
 

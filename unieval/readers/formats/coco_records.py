@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
@@ -48,6 +48,41 @@ class Annotation(Record, gc=False):
     num_keypoints: Any = None
 
 
+@dataclass(frozen=True)
+class Records:
+    """A row for each record."""
+
+    images: np.ndarray
+    classes: np.ndarray
+    boxes: np.ndarray
+    score: np.ndarray | None
+    shapes: Callable[[], list[Any]]
+    with_shape: int
+    further: dict[str, coco_shapes.Numbers]
+    file_names: dict[Key, str | None]
+    class_names: dict[Key, Key | None]
+
+    def raw(self, source: str, format: str, noun: str) -> RawAnnotations:
+        (image, image_ids), (label, class_ids) = _distinct(self.images), _distinct(self.classes)
+        raw = RawAnnotations(
+            source=source,
+            format=format,
+            where=lambda row: f"{source}, {noun} {row + 1}",
+            image=image,
+            image_ids=image_ids,
+            image_names=_names_of(image_ids, self.file_names),
+            label=label,
+            class_ids=class_ids,
+            class_names=_names_of(class_ids, self.class_names),
+            boxes=self.boxes,
+            score=self.score,
+            shapes=self.shapes if self.with_shape else None,
+            has_masks=2 * self.with_shape >= max(len(image), 1),
+        )
+        coco_shapes.add_shapes(raw, self.further)
+        return raw
+
+
 @dataclass
 class Columns:
     """Records, a part at a time, so that ten million of them are never objects all at once."""
@@ -76,22 +111,12 @@ class Columns:
             self.file_names.update({record.image_id: record.file_name for record in records})
         if records and records[0].category_name is not None:
             self.class_names.update({record.category_id: record.category_name for record in records})
-        self.add_arrays(
-            _ids([record.image_id for record in records]),
-            _ids([record.category_id for record in records]),
-            self._boxes([record.bbox or _NO_BOX for record in records]),
-            np.array([record.score for record in records], float),
-        )
-
-    def add_arrays(
-        self, images: np.ndarray, classes: np.ndarray, boxes: np.ndarray, scores: np.ndarray
-    ) -> None:
-        self.count += len(images)
+        self.images.append(_ids([record.image_id for record in records]))
+        self.classes.append(_ids([record.category_id for record in records]))
+        self.boxes += self._boxes([record.bbox or _NO_BOX for record in records]).data
+        self.scores += np.array([record.score for record in records], float).data
+        self.count += len(records)
         limits.check(self.count, limits.ANNOTATIONS, self.source, "records")
-        self.images.append(images)
-        self.classes.append(classes)
-        self.boxes += boxes.data
-        self.scores += scores.data
 
     def _boxes(self, boxes: list[tuple[float, ...]]) -> np.ndarray:
         if set(map(len, boxes)) - {4}:
@@ -104,8 +129,6 @@ class Columns:
 
     def raw(self, format: str, noun: str) -> RawAnnotations:
         source, count, parts = self.source, self.count, self.shapes
-        image, image_ids = _distinct(np.concatenate(self.images))
-        label, class_ids = _distinct(np.concatenate(self.classes))
         score = np.frombuffer(self.scores)
         lacks_score = score == _NO_SCORE
         score[lacks_score] = np.nan
@@ -119,23 +142,18 @@ class Columns:
                 texts[first : first + len(part)] = part
             return parse(msgspec.json.encode(texts), list[Shape], source)
 
-        raw = RawAnnotations(
-            source=source,
-            format=format,
-            where=lambda row: f"{source}, {noun} {row + 1}",
-            image=image,
-            image_ids=image_ids,
-            image_names=_names_of(image_ids, self.file_names),
-            label=label,
-            class_ids=class_ids,
-            class_names=_names_of(class_ids, self.class_names),
+        records = Records(
+            images=np.concatenate(self.images),
+            classes=np.concatenate(self.classes),
             boxes=np.frombuffer(self.boxes).reshape(-1, 4),
             score=None if count and lacks_score.all() else score,
-            shapes=shapes if with_shape else None,
-            has_masks=bool(2 * with_shape >= max(count, 1)),
+            shapes=shapes,
+            with_shape=int(with_shape),
+            further={name: coco_shapes.Numbers.of_texts(texts) for name, texts in self.further.items()},
+            file_names=self.file_names,
+            class_names=self.class_names,
         )
-        coco_shapes.add_shapes(raw, self.further)
-        return raw
+        return records.raw(source, format, noun)
 
 
 def _ids(values: list[Key]) -> np.ndarray:

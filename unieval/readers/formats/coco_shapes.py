@@ -3,8 +3,9 @@
 A faulty record gets NaN, and stops the reading only if its shape is the one that is judged.
 """
 
-from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -15,17 +16,45 @@ from unieval.geometry.oriented import OrientedBoxes, turned
 from unieval.readers.raw import RawAnnotations
 
 FIELDS = ("poly", "rbox", "obb", "keypoints")
-Texts = Mapping[int, msgspec.Raw]  # one field, by row, where a record has it
-_Numbers = dict[int, list[float]]
-_DECODER = msgspec.json.Decoder(list[float] | None, strict=False)
+_DECODER = msgspec.json.Decoder(tuple[float, ...] | None, strict=False)
 
 
-def add_shapes(raw: RawAnnotations, fields: Mapping[str, Texts]) -> None:
-    polys, rboxes, obbs, keypoints = (_decoded(fields[name]) for name in FIELDS)
-    rboxes |= obbs  # hotcoco's name for the same
-    if rboxes or _usual_length(polys) == 8:
-        _add_oriented(raw, polys, rboxes)
-    if keypoints:
+@dataclass(frozen=True)
+class Numbers:
+    """One field, for the records that have it."""
+
+    rows: np.ndarray
+    lengths: np.ndarray
+    flat: np.ndarray
+
+    @classmethod
+    def of_table(cls, table: np.ndarray) -> "Numbers":
+        return cls(np.arange(len(table)), np.full(len(table), table.shape[1]), table.ravel())
+
+    @classmethod
+    def of_texts(cls, texts: Mapping[int, msgspec.Raw]) -> "Numbers":
+        found = {row: values for row, text in texts.items() if (values := _decoded(text))}
+        lengths = np.fromiter(map(len, found.values()), int, len(found))
+        flat = np.fromiter(chain.from_iterable(found.values()), float, lengths.sum())
+        return cls(np.fromiter(found, int, len(found)), lengths, flat)
+
+    @property
+    def usual_length(self) -> int:
+        return int(np.bincount(self.lengths, minlength=1).argmax())
+
+    def table(self, length: int) -> np.ndarray:
+        if (fits := self.lengths == length).all():
+            return self.flat.reshape(-1, length)
+        table = np.full((len(self.rows), length), np.nan)
+        table[fits] = self.flat[np.repeat(fits, self.lengths)].reshape(-1, length)
+        return table
+
+
+def add_shapes(raw: RawAnnotations, fields: Mapping[str, Numbers]) -> None:
+    polys, rboxes, obbs, keypoints = (fields.get(name) or Numbers.of_texts({}) for name in FIELDS)
+    if len(rboxes.rows) or len(obbs.rows) or polys.usual_length == 8:
+        _add_oriented(raw, polys, rboxes, obbs)
+    if len(keypoints.rows):
         _add_keypoints(raw, keypoints)
 
 
@@ -39,24 +68,29 @@ def turn_boxes(raw: RawAnnotations, degrees: np.ndarray) -> None:
         raw.convention = "named"
 
 
-def _add_oriented(raw: RawAnnotations, polys: _Numbers, rboxes: _Numbers) -> None:
-    """`poly` has four corners, and `rbox` a centre, a size and radians. A record with neither is upright."""
+def _add_oriented(raw: RawAnnotations, polys: Numbers, *rboxes: Numbers) -> None:
+    """`poly` has four corners; `rbox` and `obb` a centre, a size and radians. Other records are upright."""
     assert raw.boxes is not None
-    corners = turned(raw.boxes, 0)
-    rboxes = {row: numbers for row, numbers in rboxes.items() if row not in polys}
-    centre, size, radians = np.hsplit(_table(rboxes, 5), [2, 4])
-    corners[list(rboxes)] = turned(np.hstack([centre - size / 2, size]), np.degrees(radians[:, 0]))
-    corners[list(polys)] = _table(polys, 8).reshape(-1, 4, 2)
+    corners, is_upright = np.empty((len(raw), 4, 2)), np.ones(len(raw), bool)
+    for each in rboxes:
+        centre, size, radians = np.hsplit(each.table(5), [2, 4])
+        corners[each.rows] = turned(np.hstack([centre - size / 2, size]), np.degrees(radians[:, 0]))
+        is_upright[each.rows] = False
+    corners[polys.rows], is_upright[polys.rows] = polys.table(8).reshape(-1, 4, 2), False
+    corners[is_upright] = turned(raw.boxes[is_upright], 0)
     raw.coordinates[OrientedBoxes] = corners
     _bound(raw, corners)
 
 
-def _add_keypoints(raw: RawAnnotations, keypoints: _Numbers) -> None:
+def _add_keypoints(raw: RawAnnotations, keypoints: Numbers) -> None:
     """A record without them has no labelled points."""
     assert raw.boxes is not None
-    count = -(-_usual_length(keypoints) // 3)
-    points = raw.coordinates[Keypoints] = np.zeros((len(raw), count, 3))
-    points[list(keypoints)] = _table(keypoints, 3 * count).reshape(-1, count, 3)
+    count = -(-keypoints.usual_length // 3)
+    points = written = keypoints.table(3 * count).reshape(-1, count, 3)
+    if len(written) < len(raw):
+        points = np.zeros((len(raw), count, 3))
+        points[keypoints.rows] = written
+    raw.coordinates[Keypoints] = points
     raw.has_boxes = raw.has_masks or not np.isnan(raw.boxes).all()
     if not raw.has_masks:
         _bound(raw, points[..., :2])
@@ -66,26 +100,14 @@ def _bound(raw: RawAnnotations, points: np.ndarray) -> None:
     """A record with no box gets the bounds of its points."""
     assert raw.boxes is not None
     lacks_box = np.isnan(raw.boxes).all(axis=1)
-    raw.boxes = np.where(lacks_box[:, None], bounds_of(points), raw.boxes)
+    if lacks_box.any():
+        raw.boxes = np.where(lacks_box[:, None], bounds_of(points), raw.boxes)
     if lacks_box.all():
         raw.convention = "named"
 
 
-def _decoded(texts: Texts) -> _Numbers:
-    def numbers(text: msgspec.Raw) -> list[float] | None:
-        try:
-            return _DECODER.decode(text)
-        except msgspec.ValidationError:
-            return [np.nan]
-
-    return {row: values for row, text in texts.items() if (values := numbers(text))}
-
-
-def _usual_length(numbers: _Numbers) -> int:
-    return Counter(map(len, numbers.values())).most_common(1)[0][0] if numbers else 0
-
-
-def _table(numbers: _Numbers, length: int) -> np.ndarray:
-    faulty = [np.nan] * length
-    rows = [values if len(values) == length else faulty for values in numbers.values()]
-    return np.array(rows, float).reshape(-1, length)
+def _decoded(text: msgspec.Raw) -> tuple[float, ...] | None:
+    try:
+        return _DECODER.decode(text)
+    except msgspec.ValidationError:
+        return (np.nan,)

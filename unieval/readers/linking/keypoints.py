@@ -67,6 +67,8 @@ def boxed(raw: RawAnnotations) -> RawAnnotations:
     """A record with a mask but no box gets the bounds of its points."""
     assert raw.boxes is not None
     lacks_box = np.isnan(raw.boxes).all(axis=1, keepdims=True)
+    if not lacks_box.any():
+        return raw
     return replace(raw, boxes=np.where(lacks_box, bounds_of(raw.coordinates[Keypoints][..., :2]), raw.boxes))
 
 
