@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unieval.core.shapes import Shapes
+from unieval.geometry.batches import by_rows, rows_last
 
 
 class Boxes(Shapes):
@@ -19,8 +20,13 @@ class Boxes(Shapes):
 
 def bounds_of(points: np.ndarray) -> np.ndarray:
     """The box round each set of (x, y) points."""
-    low = points.min(axis=-2)
-    return np.concatenate([low, points.max(axis=-2) - low], axis=-1)
+
+    def bounds(part: np.ndarray) -> np.ndarray:
+        across = rows_last(part)
+        low = across.min(axis=1)
+        return np.concatenate([low, across.max(axis=1) - low]).T
+
+    return by_rows(bounds, points)
 
 
 def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:

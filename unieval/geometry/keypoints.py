@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from unieval.core.shapes import Shapes
+from unieval.geometry.batches import by_rows, rows_last
 from unieval.geometry.skeletons import Skeleton
 
 _BATCH_POINTS = 2**16
@@ -29,14 +30,13 @@ class Keypoints(Shapes):
 
     @property
     def is_blank(self) -> np.ndarray:
-        return self.visibility.max(axis=1) == 0
+        return ~self.visibility.any(axis=1)
 
     def reach(self, at_least: float) -> np.ndarray:
         """For the mean over the points to reach so much, one of them has to."""
-        is_labelled, is_blank = self.visibility[..., None] > 0, self.is_blank[:, None]
-        around = _around(self.box)
-        low = np.where(is_blank, around[0], self.points.min(axis=1, where=is_labelled, initial=np.inf))
-        high = np.where(is_blank, around[1], self.points.max(axis=1, where=is_labelled, initial=-np.inf))
+        low, high = np.hsplit(by_rows(_labelled_extent, self.points, self.visibility), 2)
+        blank = np.flatnonzero(np.isnan(low[:, 0]))
+        low[blank], high[blank] = _around(self.box[blank])
         margin = 2.001 * max(self.skeleton.sigmas) * np.sqrt(-2 * np.log(at_least) * self.body_area)[:, None]
         return np.hstack([low - margin, high - low + 2 * margin])
 
@@ -82,6 +82,12 @@ class Keypoints(Shapes):
 def closeness(gap: np.ndarray, sigma: np.ndarray | float, area: np.ndarray) -> np.ndarray:
     """One point's part in OKS, from its (x, y) gap, in pycocotools' order of operations."""
     return np.exp(-((gap[..., 0] ** 2 + gap[..., 1] ** 2) / (2 * sigma) ** 2 / (area + np.spacing(1)) / 2))
+
+
+def _labelled_extent(points: np.ndarray, visibility: np.ndarray) -> np.ndarray:
+    """Left, top, right and bottom; NaN with no labelled point."""
+    points = rows_last(points) if visibility.all() else np.where(visibility.T > 0, rows_last(points), np.nan)
+    return np.concatenate([np.fmin.reduce(points, axis=1), np.fmax.reduce(points, axis=1)]).T
 
 
 def _around(box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from unieval.core.cores import on_two_cores
 from unieval.core.shapes import Refuse, Shapes
+from unieval.geometry.batches import by_rows, rows_last
 from unieval.geometry.boxes import bounds_of, intersection, iou
 
 _BATCH = 2**11  # pairs; few enough for their sides to stay in the processor's cache
@@ -19,27 +20,19 @@ class OrientedBoxes(Shapes):
 
     @classmethod
     def of(cls, corners: np.ndarray) -> Self:
-        area = np.abs(_cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])) / 2
-        return cls(bounds_of(corners), area, corners)
+        return cls(bounds_of(corners), by_rows(_area, corners), corners)
 
     @classmethod
     def read(cls, coordinates: np.ndarray, scale: np.ndarray, refuse: Refuse) -> Self:
         """`coordinates` are (n, 4, 2)."""
-        corners = coordinates * scale[:, None]
+        corners = coordinates if (scale == 1).all() else coordinates * scale[:, None]
+        faults = by_rows(_faults, corners).T
         refuse(
-            ~(np.abs(corners) < 1e9).all(axis=(1, 2)),
-            "an oriented box needs four corners, each of two finite numbers. Correct or remove it.",
+            faults[0], "an oriented box needs four corners, each of two finite numbers. Correct or remove it."
         )
-        sides = np.roll(corners, -1, axis=1) - corners
-        turns = _cross(sides, np.roll(sides, -1, axis=1))
-        noise = 1e-12 * (sides**2).sum(axis=(1, 2))
-        refuse(
-            (turns > noise[:, None]).sum(axis=1) * (turns < -noise[:, None]).sum(axis=1) == 4,
-            "the sides of its oriented box cross. List the corners in order round the box.",
-        )
-        boxes = cls.of(corners)
-        refuse(boxes.area <= noise, "its oriented box has no area. Correct or remove it.")
-        return boxes
+        refuse(faults[1], "the sides of its oriented box cross. List the corners in order round the box.")
+        refuse(faults[2], "its oriented box has no area. Correct or remove it.")
+        return cls.of(corners)
 
     def ceiling(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
         """The most that their bounds and areas allow, and a little for rounding."""
@@ -52,7 +45,7 @@ class OrientedBoxes(Shapes):
 
         def intersect(start: int) -> None:
             part = slice(start, start + _BATCH)
-            shared[part] = _shared_area(self.corners[rows[part]], true.corners[found[part]])
+            shared[part] = _shared_area(self.corners.take(rows[part], 0), true.corners.take(found[part], 0))
 
         on_two_cores(intersect, range(0, len(rows), _BATCH))
         return np.minimum(iou(shared, self.area[rows], true.area[found], crowd), 1)
@@ -83,15 +76,29 @@ class OrientedBoxes(Shapes):
 
 def turned(box: ArrayLike, degrees: ArrayLike, pivot: float = 0.5) -> np.ndarray:
     """The corners of upright boxes once turned clockwise: about their centre, or at 0 their top left."""
-    x, y, width, height = np.moveaxis(np.asarray(box, float)[..., None], -2, 0)
-    arms = (np.array([0, 1, 1, 0]) - pivot) * width + 1j * (np.array([0, 0, 1, 1]) - pivot) * height
-    turn = np.exp(1j * np.radians(degrees)).round(15)[..., None]  # a quarter turn is then exact
-    corners = x + pivot * width + 1j * (y + pivot * height) + arms * turn
-    return np.stack([corners.real, corners.imag], axis=-1)
+    x, y, width, height = rows_last(np.asarray(box, float))
+    across = np.multiply.outer(np.array([0, 1, 1, 0]) - pivot, width)
+    down = np.multiply.outer(np.array([0, 0, 1, 1]) - pivot, height)
+    cos, sin = (each(np.radians(degrees)).round(15) for each in (np.cos, np.sin))  # a quarter turn is exact
+    xs = x + pivot * width + (across * cos - down * sin)
+    ys = y + pivot * height + (across * sin + down * cos)
+    return rows_last(np.stack([xs, ys]))
 
 
-def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+def _area(corners: np.ndarray) -> np.ndarray:
+    x, y = corners.T
+    return np.abs((x[2] - x[0]) * (y[3] - y[1]) - (y[2] - y[0]) * (x[3] - x[1])) / 2
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _faults(corners: np.ndarray) -> np.ndarray:
+    """Whether each is not finite, whether its sides cross, and whether it is flat."""
+    points = rows_last(corners)
+    run, rise = np.roll(points, -1, axis=1) - points
+    turns = run * np.roll(rise, -1, axis=0) - rise * np.roll(run, -1, axis=0)
+    noise = 1e-12 * (run**2 + rise**2).sum(axis=0)
+    crosses = (turns > noise).sum(axis=0) * (turns < -noise).sum(axis=0) == 4
+    return np.column_stack([~(np.abs(points) < 1e9).all(axis=(0, 1)), crosses, _area(points.T) <= noise])
 
 
 def _shared_area(some: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -100,8 +107,8 @@ def _shared_area(some: np.ndarray, others: np.ndarray) -> np.ndarray:
     A polygon is the signed sum of the strips under its sides, so two share the signed sum of what their
     strips share. Unlike clipping, this has no special case for sides that touch or coincide.
     """
-    origin = some[:, :1]
-    (ax, ay), (bx, by) = (np.ascontiguousarray((each - origin).T) for each in (some, others))
+    some, others = rows_last(some), rows_last(others)
+    (ax, ay), (bx, by) = some - some[:, :1], others - some[:, :1]
     a_run, a_rise, b_run, b_rise = (np.roll(each, -1, axis=0) - each for each in (ax, ay, bx, by))
     ax, ay, a_run, a_rise = (each[:, None] for each in (ax, ay, a_run, a_rise))
     left = np.maximum(ax + np.minimum(a_run, 0), bx + np.minimum(b_run, 0))

@@ -75,6 +75,13 @@ def first_of_each(groups: np.ndarray, items: np.ndarray, count: int, absent: int
     return first
 
 
+def first_highest(score: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """In each run of equal `groups`, where the score is first at its highest."""
+    starts, lengths = run_lengths(groups)
+    highest = np.flatnonzero(score == np.repeat(np.maximum.reduceat(score, starts), lengths))
+    return highest[starts_run(groups[highest])]
+
+
 def running_total(values: np.ndarray) -> np.ndarray:
     """The sum of all values before each position, and last the sum of all."""
     total = np.zeros(len(values) + 1, np.int32)

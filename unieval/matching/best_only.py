@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unieval.matching.arrays import first_of_each, starts_run
+from unieval.matching.arrays import first_highest, first_of_each
 from unieval.matching.overlaps import Overlaps
 
 
@@ -14,21 +14,21 @@ def claim_best(overlaps: Overlaps, threshold: float) -> tuple[np.ndarray, np.nda
     """
     objects = overlaps.dataset.objects
     edges = np.flatnonzero(overlaps.can_match & (overlaps.iou >= threshold))
-    edges = edges[np.lexsort((overlaps.object[edges], -overlaps.iou[edges], overlaps.rank[edges]))]
     in_group = objects.groups[overlaps.object[edges]]
 
     best, is_first = _best(overlaps, edges[~in_group])
     is_ignored = objects.ignored[overlaps.object[best]]
     hits, ignores = best[is_first & ~is_ignored], best[is_ignored]
 
+    edges = edges[in_group]
     is_left = ~np.isin(overlaps.rank[edges], overlaps.rank[best[is_first | is_ignored]])
-    best, is_first = _best(overlaps, edges[in_group & is_left])
+    best, is_first = _best(overlaps, edges[is_left])
     is_hit = is_first & ~objects.ignored[overlaps.object[best]]
     return np.append(hits, best[is_hit]), np.append(ignores, best[~is_hit])
 
 
 def _best(overlaps: Overlaps, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each prediction's first of `edges`, and whether no more confident one has the same object."""
-    best = edges[starts_run(overlaps.rank[edges])]
+    """Each prediction's highest of `edges`, and whether no more confident one has the same object."""
+    best = edges[first_highest(overlaps.iou[edges], overlaps.rank[edges])]
     rank, found = overlaps.rank[best], overlaps.object[best]
     return best, first_of_each(found, rank, len(overlaps.dataset.objects), len(overlaps.order))[found] == rank

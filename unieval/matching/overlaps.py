@@ -24,7 +24,8 @@ MAX_OVERLAPS = 60_000_000
 class Overlaps:
     """Predictions are known by their rank in falling confidence; `order` gives each one's file row.
 
-    Overlaps are sorted by rank. With a crowd or group, `iou` is the share of the prediction that is inside.
+    Overlaps are sorted by rank, then object. With a crowd or group, `iou` is the share of the prediction that
+    is inside.
     """
 
     dataset: Dataset

@@ -4,7 +4,7 @@ import numpy as np
 
 from unieval.core.outcomes import Outcome
 from unieval.core.settings import Settings
-from unieval.matching.arrays import rank_in_group, rounds, run_lengths
+from unieval.matching.arrays import first_highest, rank_in_group, rounds, run_lengths
 from unieval.matching.overlaps import Overlaps
 
 # By [same class, reaches the IoU threshold].
@@ -51,7 +51,7 @@ def choose_partners(
     chosen = [forced]
     for now in rounds(np.repeat(turn, lengths[has_choice])):
         score = fit[now] + spread_weight * np.exp(-(attached_before[now] + attached_by_choice[found[now]]))
-        best = now[_first_highest(score, rank[now])]
+        best = now[first_highest(score, rank[now])]
         attached_by_choice[found[best]] += 1
         chosen.append(options[best])
     return np.concatenate(chosen)
@@ -73,9 +73,3 @@ def _attached_before(overlaps: Overlaps, attached: np.ndarray, asked: np.ndarray
     before = np.empty(len(overlaps.rank), np.int32)
     before[edge] = so_far - np.repeat(so_far[starts], lengths)
     return before[asked]
-
-
-def _first_highest(score: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    starts, lengths = run_lengths(groups)
-    highest = np.flatnonzero(score == np.repeat(np.maximum.reduceat(score, starts), lengths))
-    return highest[np.searchsorted(highest, starts)]

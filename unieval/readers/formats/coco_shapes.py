@@ -10,6 +10,7 @@ from itertools import chain
 import msgspec
 import numpy as np
 
+from unieval.geometry.batches import by_rows
 from unieval.geometry.boxes import bounds_of
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.oriented import OrientedBoxes, turned
@@ -73,13 +74,17 @@ def _add_oriented(raw: RawAnnotations, polys: Numbers, *rboxes: Numbers) -> None
     assert raw.boxes is not None
     corners, is_upright = np.empty((len(raw), 4, 2)), np.ones(len(raw), bool)
     for each in rboxes:
-        centre, size, radians = np.hsplit(each.table(5), [2, 4])
-        corners[each.rows] = turned(np.hstack([centre - size / 2, size]), np.degrees(radians[:, 0]))
+        corners[each.rows] = by_rows(_corners, each.table(5))
         is_upright[each.rows] = False
     corners[polys.rows], is_upright[polys.rows] = polys.table(8).reshape(-1, 4, 2), False
     corners[is_upright] = turned(raw.boxes[is_upright], 0)
     raw.coordinates[OrientedBoxes] = corners
     _bound(raw, corners)
+
+
+def _corners(rboxes: np.ndarray) -> np.ndarray:
+    x, y, width, height, radians = rboxes.T
+    return turned(np.array([x - width / 2, y - height / 2, width, height]).T, np.degrees(radians))
 
 
 def _add_keypoints(raw: RawAnnotations, keypoints: Numbers) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from unieval.core.errors import InputError
 from unieval.core.reading import Role
 from unieval.core.words import counted
+from unieval.geometry.batches import by_rows
 from unieval.geometry.boxes import bounds_of
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.skeletons import COCO_PERSON, Skeleton
@@ -77,7 +78,11 @@ def read_keypoints(raw: RawAnnotations, boxes: np.ndarray, sizes: np.ndarray, ro
     assert raw.skeleton is not None
     written = raw.coordinates[Keypoints]
     is_in_shares = raw.box_format.endswith(NORMALISED) and np.abs(written[..., :2]).max(initial=0) <= 4
-    points = written[..., :2] * (sizes[raw.image, None] if is_in_shares else 1)
+    points = np.empty((*written.shape[:2], 2))
+    for axis in (0, 1):
+        np.multiply(
+            written[..., axis], sizes[raw.image, axis, None] if is_in_shares else 1, out=points[..., axis]
+        )
     area = boxes[:, 2] * boxes[:, 3]
     if role != "truth":
         return Keypoints(boxes, area, points, np.full(points.shape[:2], 2, np.int8), area, raw.skeleton)
@@ -101,7 +106,7 @@ def read_keypoints(raw: RawAnnotations, boxes: np.ndarray, sizes: np.ndarray, ro
 def _refuse_faulty(raw: RawAnnotations) -> None:
     written = raw.coordinates[Keypoints]
     raw.refuse(
-        ~(np.abs(written) < 1e9).all(axis=(1, 2)),
+        ~by_rows(lambda part: (np.abs(part) < 1e9).all(axis=(1, 2)), written),
         f"expected {counted(written.shape[1], 'keypoint')}, each of three finite numbers: x, y and its "
         "visibility or score. Correct or remove it.",
     )
