@@ -12,8 +12,13 @@ from unieval.geometry.rle import run_ends, shared_pixels
 
 @dataclass(frozen=True, eq=False)
 class Masks(Shapes):
-    encoded: np.ndarray  # pycocotools' dicts
+    counts: np.ndarray  # of bytes
+    size: np.ndarray  # (n, 2): the height and width of each one's image
     normalised: bool = False  # bounds and areas are shares of the one grid that all are drawn on
+
+    def encoded(self, row: int) -> dict[str, Any]:
+        """As pycocotools takes it."""
+        return {"size": self.size[row].tolist(), "counts": self.counts[row]}
 
     def ceiling(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
         """The most that their bounds and areas allow."""
@@ -25,19 +30,18 @@ class Masks(Shapes):
         order, shared = np.argsort(found), np.empty(len(rows))
         is_new = np.diff(found[order], prepend=-1) > 0
         shared[order] = shared_pixels(
-            [mask["counts"] for mask in self.encoded[rows[order]]],
-            [mask["counts"] for mask in true.encoded[found[order[is_new]]]],
+            self.counts[rows[order]].tolist(),
+            true.counts[found[order[is_new]]].tolist(),
             np.cumsum(is_new) - 1,
         )
-        pixels = np.prod(true.encoded[0]["size"]) if self.normalised and len(found) else 1
+        pixels = true.size[0].prod() if self.normalised and len(found) else 1
         return iou(shared, np.rint(self.area[rows] * pixels), np.rint(true.area[found] * pixels), crowd)
 
     def coco_fields(self, row: int) -> dict[str, Any]:
-        mask = self.encoded[row]
-        return {"segmentation": {"size": mask["size"], "counts": mask["counts"].decode()}}
+        return {"segmentation": self.encoded(row) | {"counts": self.counts[row].decode()}}
 
     def outline(self, row: int, steps: tuple[int, int]) -> list[np.ndarray]:
-        height, width = self.encoded[row]["size"]
+        height, width = self.size[row].tolist()
         unit = np.array([width, height] if self.normalised else [1, 1])
         left, top, across, down = np.rint(self.box[row] * np.tile(unit, 2)).astype(int)
         if not across or not down:
@@ -49,7 +53,7 @@ class Masks(Shapes):
         )
         # Two by two probes a step, looked up in the runs: a large mask is never unpacked.
         inside = (
-            np.searchsorted(run_ends(self.encoded[row]["counts"]), x[:, None] * height + y, side="right").T
+            np.searchsorted(run_ends(self.counts[row]), x[:, None] * height + y, side="right").T
             & 1
         )
         cover = inside[::2, ::2] + inside[1::2, ::2] + inside[::2, 1::2] + inside[1::2, 1::2]

@@ -50,8 +50,8 @@ def shared_pixels(counts: list[bytes], others: list[bytes], other: np.ndarray) -
     def intersect_batch(part: slice) -> None:
         lowest, highest = other[part][[0, -1]]
         edges, fill, _ = _laid_out(others[lowest : highest + 1], np.arange(highest + 1 - lowest))
-        filled = np.repeat(np.cumsum(fill, dtype=float), 2)
-        filled[0::2] -= fill
+        filled, so_far = np.empty(len(edges)), np.cumsum(fill, dtype=np.int64)
+        filled[0::2], filled[1::2] = so_far - fill, so_far
         probes, _, first = _laid_out(counts[part], other[part] - lowest)
         reached = np.interp(probes, edges, filled)
         shared[part] = np.add.reduceat(reached[1::2] - reached[0::2], first)
@@ -64,17 +64,19 @@ def shared_pixels(counts: list[bytes], others: list[bytes], other: np.ndarray) -
 
 def run_ends(counts: bytes) -> np.ndarray:
     """Where each gap and each fill of one valid mask ends, counting pixels down the columns."""
-    return _laid_out([counts], np.zeros(1))[0]
+    return _laid_out([counts], np.zeros(1, int))[0]
 
 
 def _laid_out(counts: list[bytes], place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each fill's start and stop in turn, with each mask moved to its place; the fills; each mask's first."""
+    """Each fill's start and stop in turn, with masks moved to places from 0; the fills; each mask's first."""
     numbers = _numbers(counts)
     assert numbers is not None
-    _, fill, stop, first = _runs(*numbers)
-    edges = np.repeat(place * float(_LONGEST_RUN), 2 * np.diff(first, append=len(fill)))
-    edges[0::2] += stop - fill
-    edges[1::2] += stop
+    gap, fill, first = _runs(*numbers)
+    steps = np.add(gap, fill, dtype=np.int64)
+    steps[first[1:]] += np.diff(place) * _LONGEST_RUN - np.add.reduceat(steps, first)[:-1]
+    edges = np.empty(2 * len(fill))
+    edges[1::2] = np.cumsum(steps, out=steps)
+    np.subtract(edges[1::2], fill, out=edges[0::2])
     return edges, fill, first
 
 
@@ -88,25 +90,31 @@ def _in_batches(work: Callable[[slice], None], sizes: np.ndarray) -> None:
 
 
 def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:
-    """The numbers in all the strings, and how many each holds. None if any string is malformed."""
-    characters = np.frombuffer(b"".join(counts), np.uint8) - np.uint8(48)
+    """The numbers in all the strings, and how many each holds. None if any string is malformed.
+
+    A string that holds an odd count gets a 0 after it, so that all numbers form pairs.
+    """
+    characters = np.frombuffer(b"0".join([*counts, b""]), np.uint8) - np.uint8(48)
     lengths = _lengths(counts)
-    string_ends = np.cumsum(lengths)
-    if not lengths.all() or characters.max() > 63 or characters[string_ends - 1].max() >= _MORE:
+    zeros = np.cumsum(lengths + 1) - 1
+    if not lengths.all() or characters.max() > 63 or characters[zeros - 1].max() >= _MORE:
         return None
-    is_last = characters < _MORE
-    values = ((characters[is_last] ^ _SIGN).view(np.int8) - _SIGN).astype(np.int32)
+    is_inner = characters >= _MORE
+    inner = np.flatnonzero(is_inner)
+    inner_count = np.diff(np.searchsorted(inner, zeros), prepend=0)
+    count, is_kept = lengths - inner_count, ~is_inner
+    is_kept[zeros] = is_odd = count % 2 == 1
+    values = ((characters[is_kept] ^ _SIGN).view(np.int8) - _SIGN).astype(np.int32)
 
     # Most numbers are one character. The others gain their lower bits, the highest first.
-    inner = np.flatnonzero(~is_last)
-    owner = inner - np.arange(len(inner))
-    waiting = np.flatnonzero(is_last[inner + 1])
+    owner = inner - np.arange(len(inner)) - np.repeat(np.cumsum(~is_odd) - ~is_odd, inner_count)
+    waiting = np.flatnonzero(~is_inner[inner + 1])
     for _ in range(_MOST_CHARACTERS - 1):
         number, character = owner[waiting], inner[waiting]
         values[number] = values[number] * 32 + (characters[character] & _BITS)
-        waiting = waiting[~is_last[character - 1]] - 1
+        waiting = waiting[is_inner[character - 1]] - 1
         if not len(waiting):
-            return values, np.diff(string_ends - np.searchsorted(inner, string_ends), prepend=0)
+            return values, count
     return None
 
 
@@ -116,11 +124,9 @@ def _running_total(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.cumsum(values, dtype=np.int32, out=values)
 
 
-def _runs(values: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each gap, the fill after it and where that stops; and each mask's first pair."""
-    # Runs alternate: gap, fill, gap ... A mask that ends on a gap gets an empty fill, so all form pairs.
+def _runs(values: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each gap and the fill after it, and each mask's first pair. A last gap gets an empty fill."""
     ends_on_gap = count % 2 == 1
-    values = np.insert(values, np.cumsum(count)[ends_on_gap], 0)
     pairs = (count + 1) // 2
     last = np.cumsum(pairs) - 1
     first = last - pairs + 1
@@ -130,27 +136,28 @@ def _runs(values: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray
     leading_gap, gap[first] = gap[first], 0
     gap, fill = _running_total(gap, first), _running_total(fill, first)
     gap[first], fill[last[ends_on_gap]] = leading_gap, 0
-    return gap, fill, _running_total(gap + fill, first), first
+    return gap, fill, first
 
 
 def _measure(
     gap: np.ndarray,
     fill: np.ndarray,
-    stop: np.ndarray,
     first: np.ndarray,
     height: np.ndarray,
     width: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    pairs = np.diff(first, append=len(fill))
+    pairs, stop = np.diff(first, append=len(fill)), _running_total(gap + fill, first)
     # Read as unsigned, a negative or overflowed number is too large.
     is_in_range = np.maximum.reduceat((gap | fill | stop).view(np.uint32), first) < _LONGEST_RUN
     valid = is_in_range & (stop[first + pairs - 1] == height * width)
 
     # Pixels go down each column in turn. A fill that runs into the next column spans the whole height.
-    column_height, start = np.repeat(height, pairs), stop - fill
-    top, empty = start % column_height, np.flatnonzero(fill == 0)
+    # numpy divides by one number ten times quicker than by many.
+    column_height = height[0] if (height == height[0]).all() else np.repeat(height, pairs)
+    start, empty = stop - fill, np.flatnonzero(fill == 0)
+    top = start - start // column_height * column_height
     bottom = top + fill
-    top[empty], start[empty], bottom[empty], stop[empty] = column_height[empty], _LONGEST_RUN, 0, 0
+    top[empty], start[empty], bottom[empty], stop[empty] = _LONGEST_RUN, _LONGEST_RUN, 0, 0
     top, bottom = np.minimum.reduceat(top, first), np.maximum.reduceat(bottom, first)
     top, bottom = np.where(bottom > height, 0, top), np.minimum(bottom, height)
     left, right = np.minimum.reduceat(start, first) // height, -(-np.maximum.reduceat(stop, first) // height)

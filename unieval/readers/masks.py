@@ -59,7 +59,8 @@ Shape = tuple[tuple[float, ...] | float, ...] | Runs | None
 
 @dataclass(frozen=True)
 class Encoded:
-    encoded: np.ndarray
+    counts: np.ndarray
+    size: np.ndarray
     box: np.ndarray
     area: np.ndarray
     is_bare: np.ndarray  # it has no outline; in the truth, its box only marks the place
@@ -81,14 +82,14 @@ def encode(raw: RawAnnotations, shapes: list[Any], sizes: np.ndarray, role: Role
     is_huge = np.maximum(sizes, 1).prod(axis=1) > limits.PIXELS
     raw.refuse(is_huge[raw.image], f"its image is over the limit of {limits.PIXELS:,} pixels.")
     pixels = np.where(is_huge[:, None], 1, np.fmax(sizes, 1)).astype(np.int64)[:, ::-1]
-    image_sizes, images = list(map(tuple, pixels.tolist())), raw.image.tolist()
-    row_sizes = list(map(image_sizes.__getitem__, images))
+    image_sizes, size = list(map(tuple, pixels.tolist())), pixels[raw.image]
+    row_sizes = list(map(image_sizes.__getitem__, raw.image.tolist()))
 
     counts = [
         _unquoted(shape.counts).encode()
-        if type(shape) is Runs and shape.size in (size, UNSIZED) and type(shape.counts) is str
+        if type(shape) is Runs and shape.size in (own, UNSIZED) and type(shape.counts) is str
         else None
-        for shape, size in zip(shapes, row_sizes, strict=True)
+        for shape, own in zip(shapes, row_sizes, strict=True)
     ]
     outlined: dict[int, Any] = {}
     brushed = {}
@@ -105,22 +106,18 @@ def encode(raw: RawAnnotations, shapes: list[Any], sizes: np.ndarray, role: Role
         else:
             outlined[row] = shapes[row] or ()
     is_bare = np.zeros(len(raw), bool)
-    for row, text in _rasterise(raw, _usable_polygons(raw, outlined, role, is_bare), pixels[raw.image]):
+    for row, text in _rasterise(raw, *_usable_polygons(raw, outlined, role, is_bare), size):
         counts[row] = text
     for row, pieces in brushed.items():
         every = [{"size": row_sizes[row], "counts": text} for text in [*pieces, counts[row]] if text]
         counts[row] = coco_mask.merge(every)["counts"]
 
-    measures = rle.measure(counts, *pixels[raw.image].T)  # type: ignore[arg-type]
+    measures = rle.measure(counts, *size.T)  # type: ignore[arg-type]
     raw.refuse(
         ~measures.valid,
         "the mask's run lengths overrun its image, stop short or are damaged. Encode it again.",
     )
-    size_lists = pixels.tolist()
-    encoded = (
-        {"size": size_lists[image], "counts": text} for image, text in zip(images, counts, strict=True)
-    )
-    return Encoded(np.fromiter(encoded, object, len(counts)), measures.box, measures.area, is_bare)
+    return Encoded(np.fromiter(counts, object, len(counts)), size, measures.box, measures.area, is_bare)
 
 
 def _unquoted(counts: str) -> str:
@@ -148,23 +145,20 @@ def _compressed(raw: RawAnnotations, row: int, shape: Runs, size: tuple[int, ...
 
 def _usable_polygons(
     raw: RawAnnotations, outlined: dict[int, Any], role: Role, is_bare: np.ndarray
-) -> list[tuple[int, Any]]:
-    """Each polygon of three points or more, with its row. Marks the rows that have none."""
-    usable: list[tuple[int, Any]] = []
-    dropped = 0
-    for row, polygons in outlined.items():
-        before = len(usable)
-        for polygon in (polygons,) if float in map(type, polygons) else polygons:
-            if len(polygon) >= 6:
-                usable.append((row, polygon))
-            else:
-                dropped += 1
-        if len(usable) == before:
-            is_bare[row] = True
-            usable.append((row, _box_outline(raw, row) if role == "truth" else _NOWHERE))
+) -> tuple[list[Any], np.ndarray]:
+    """Each polygon of three points or more, and its row. Marks the rows that have none."""
+    usable, parts, dropped = [], [], 0
+    for row, written in outlined.items():
+        polygons = (written,) if float in map(type, written) else written
+        kept = [polygon for polygon in polygons if len(polygon) >= 6]
+        dropped += len(polygons) - len(kept)
+        if not kept:
+            is_bare[row], kept = True, [_box_outline(raw, row) if role == "truth" else _NOWHERE]
+        usable += kept
+        parts.append(len(kept))
     if dropped:
         raw.note(f"left out {counted(dropped, 'polygon')} of fewer than three points.")
-    return usable
+    return usable, np.repeat(np.array(list(outlined), int), parts)
 
 
 def _box_outline(raw: RawAnnotations, row: int) -> tuple[float, ...]:
@@ -175,11 +169,10 @@ def _box_outline(raw: RawAnnotations, row: int) -> tuple[float, ...]:
 
 
 def _rasterise(
-    raw: RawAnnotations, owned: list[tuple[int, Any]], sizes: np.ndarray
+    raw: RawAnnotations, polygons: list[Any], owner: np.ndarray, sizes: np.ndarray
 ) -> Iterator[tuple[int, bytes]]:
-    if not owned:
+    if not polygons:
         return
-    owner, polygons = np.array([row for row, _ in owned]), [polygon for _, polygon in owned]
     _check_polygons(raw, polygons, owner, sizes[owner, ::-1])
     is_in_parts = (np.bincount(owner) > 1).tolist()
     size_key = sizes[owner] @ [2**32, 1]
