@@ -109,8 +109,8 @@ def test_an_accepted_box_leaves_the_masks_suggestion_open(groceries, kind):
     alone = masks.corrected([box])
     assert alone.changes.status.tolist() == [BOX_ONLY if kind == "bad_box" else NO_MASK]
     assert (
-        alone.evaluation.dataset.objects.shapes.encoded.tolist()
-        == masks.dataset.objects.shapes.encoded.tolist()
+        alone.evaluation.dataset.objects.shapes.counts.tolist()
+        == masks.dataset.objects.shapes.counts.tolist()
     )
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -23,7 +24,7 @@ from tests.readers.writers import (
 from unieval.core.errors import InputError
 from unieval.geometry import rle
 from unieval.readers import read
-from unieval.readers.formats import coco_numbers
+from unieval.readers.formats import coco_numbers, coco_records
 from unieval.readers.io import alike_records
 
 SCENE = random_scene()
@@ -127,7 +128,7 @@ def test_every_way_to_write_one_mask():
     text = coco_mask.frPyObjects(runs, HEIGHT, WIDTH)
     halves = [[0, 0, 2, 0, 2, 2, 0, 2], [0, 2, 2, 2, 2, 4, 0, 4]]
     dataset = read(with_masks([square], square, [[9, 9, 20, 20], square], halves, runs, text), [])
-    assert list(dataset.objects.shapes.encoded) == [text] * 6
+    assert list(map(dataset.objects.shapes.encoded, range(len(dataset.objects)))) == [text] * 6
     assert "left out 1 polygon of fewer than three points" in notes(dataset)
 
 
@@ -202,10 +203,63 @@ def test_large_results_pass_through_bit_for_bit(many, style, monkeypatch):
     assert predictions.score.tolist() == [record["score"] for record in many]
 
 
-def test_large_results_keep_ids_past_32_bits(many, monkeypatch):
+def _mask_of(record):
+    mask = coco_mask.frPyObjects(np.array([record["bbox"]]), HEIGHT, WIDTH)[0]
+    return {"segmentation": mask | {"counts": mask["counts"].decode()}}
+
+
+@pytest.mark.parametrize("style", [{}, {"indent": 1}])
+@pytest.mark.parametrize(
+    "more",
+    [
+        _mask_of,
+        lambda record: {"keypoints": record["bbox"][:3] * 5, "area": -1e-7},
+        lambda record: {"rbox": [*record["bbox"], record["score"]]},
+        lambda record: {"poly": record["bbox"] * 2, "extra": {"a": [1, "b"]}},
+        lambda record: {"image_id": f"ü{record['image_id']}", "file_name": f"a\\{record['image_id']}.jpg"},
+        lambda record: {"category_name": f"class {record['category_id']}"},
+    ],
+)
+def test_alike_records_read_as_a_parser_reads_them(many, more, style, monkeypatch):
     monkeypatch.setattr(alike_records, "_BLOCK_BYTES", 50_000)
-    records = [*many, many[0] | {"image_id": 2**32 + 1}]
-    side = coco_numbers.read_results(file("model.json", json.dumps(records)), "model.json")
+    text = json.dumps([record | more(record) for record in many], **style)
+    quick = coco_numbers.read_results(file("model.json", text), "model.json")
+    assert _as_read(quick) == _as_read(coco_records.read_results(text.encode(), "model.json"))
+
+
+def _as_read(raw):
+    arrays = raw.image, raw.label, raw.boxes, raw.score, *raw.coordinates.values()
+    names = raw.image_ids, raw.image_names, raw.class_ids, raw.class_names
+    return [each.tobytes() for each in arrays], names, raw.kinds_of_shape, raw.shapes and raw.shapes()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_alike_records_are_never_read_otherwise(many, seed, monkeypatch):
+    monkeypatch.setattr(coco_numbers, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(alike_records, "_BLOCK_BYTES", 700)
+    random, taken = np.random.default_rng(seed), 0
+    whole = json.dumps([record | _mask_of(record) for record in many[:8]])
+    for _ in range(150):
+        at = random.integers(len(whole))
+        text = whole[:at] + random.choice([*'",:[]{}\\ 7ex', ""]) + whole[at + random.integers(2) :]
+        if (quick := coco_numbers.read_results(file("model.json", text), "model.json")) is not None:
+            taken += 1
+            text = re.sub(
+                r"([:,] \[?)\.", r"\g<1>0.", re.sub(r"\.(?=[e,\]}])", ".0", text)
+            )  # as ".5" is meant
+            text = re.sub(r"([:,] \[?)0+(?=\d)", r"\1", text)
+            assert _as_read(quick) == _as_read(coco_records.read_results(text.encode(), "model.json"))
+    assert 10 < taken < 140
+
+
+@pytest.mark.parametrize("large", [2**32 + 1, 2**53 + 1])
+def test_large_results_keep_large_ids(many, large, monkeypatch):
+    monkeypatch.setattr(alike_records, "_BLOCK_BYTES", 50_000)
+    records = [*many, many[0] | {"image_id": large}]
+    text = json.dumps(records)
+    side = coco_numbers.read_results(file("model.json", text), "model.json")
+    assert (side is None) == (large > 2**53)
+    side = side or coco_records.read_results(text.encode(), "model.json")
     assert [side.image_ids[at] for at in side.image] == [record["image_id"] for record in records]
 
 

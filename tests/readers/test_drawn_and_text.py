@@ -70,8 +70,8 @@ def test_yolo_polygons_are_the_masks_that_coco_gives():
     truth, predictions = (bunch(writers.yolo_polygons(SCENE, side)) for side in ("objects", "predictions"))
     dataset = read(truth, predictions, images=bunch(pictures(SCENE)))
     reference = read(writers.coco(SCENE, masks=True), writers.results(SCENE, masks=True))
-    assert list(dataset.predictions.shapes.encoded) == list(reference.predictions.shapes.encoded)
-    assert list(dataset.objects.shapes.encoded) == list(reference.objects.shapes.encoded)
+    assert list(dataset.predictions.shapes.counts) == list(reference.predictions.shapes.counts)
+    assert list(dataset.objects.shapes.counts) == list(reference.objects.shapes.counts)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_cvat_brush_masks_and_attributes():
         file("a.xml", f'<annotations><image name="a.jpg" width="5" height="2">{mask}</image></annotations>'),
         [],
     )
-    assert coco_mask.decode(dataset.objects.shapes.encoded[0]).tolist() == [[0, 0, 1, 1, 0], [0, 1, 1, 0, 0]]
+    assert coco_mask.decode(dataset.objects.shapes.encoded(0)).tolist() == [[0, 0, 1, 1, 0], [0, 1, 1, 0, 0]]
     assert dataset.objects.metadata["age"].tolist() == [3]
 
 

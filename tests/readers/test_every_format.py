@@ -136,12 +136,12 @@ def inputs_to_damage():
     images = pictures(scene)
     for truth, predictions in zip(TRUTHS.values(), [*PREDICTIONS.values()] * 2, strict=False):
         yield {"truth": truth(scene), "predictions": predictions(scene), "images": images}
-    masks = read(
-        writers.coco(scene, masks=True), writers.results(scene, masks=True)
-    ).predictions.shapes.encoded
+    masks = read(writers.coco(scene, masks=True), writers.results(scene, masks=True)).predictions.shapes
     encoded = [
         record | {"segmentation": mask | {"counts": mask["counts"].decode()}}
-        for record, mask in zip(writers.results(scene), masks, strict=True)
+        for record, mask in zip(
+            writers.results(scene), map(masks.encoded, range(len(masks.box))), strict=True
+        )
     ]
     yield {"truth": {"t.json": writers.coco(scene, masks=True)}, "predictions": {"p.json": encoded}}
     yield {"truth": writers.yolo_polygons(scene), "predictions": writers.yolo_polygons(scene, "predictions")}

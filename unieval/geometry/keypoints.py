@@ -30,7 +30,7 @@ class Keypoints(Shapes):
 
     @property
     def is_blank(self) -> np.ndarray:
-        return ~self.visibility.any(axis=1)
+        return self.visibility.max(axis=1) == 0
 
     def reach(self, at_least: float) -> np.ndarray:
         """For the mean over the points to reach so much, one of them has to."""

@@ -52,10 +52,7 @@ class Masks(Shapes):
             for start, length, count in ((left, across, steps[0]), (top, down, steps[1]))
         )
         # Two by two probes a step, looked up in the runs: a large mask is never unpacked.
-        inside = (
-            np.searchsorted(run_ends(self.counts[row]), x[:, None] * height + y, side="right").T
-            & 1
-        )
+        inside = np.searchsorted(run_ends(self.counts[row]), x[:, None] * height + y, side="right").T & 1
         cover = inside[::2, ::2] + inside[1::2, ::2] + inside[::2, 1::2] + inside[1::2, 1::2]
         # Half covered is the true edge. A mask too thin to cover half of any step is traced lower.
         lines = contours(cover, max(cover.max() / 2 - 0.01, 0.5))

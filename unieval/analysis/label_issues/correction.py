@@ -229,7 +229,8 @@ class Correction:
             columns["box"][row], columns["area"][row] = fix.new_box, fix.new_box[2] * fix.new_box[3]
         elif fix.new_mask is not None or fix.kind == "missing_object":
             unit = UNKNOWN_SIDE if self.dataset.normalised else 1
-            mask = columns["encoded"][row] = self._mask(fix, columns["image"][row], unit)
+            mask = self._mask(fix, columns["image"][row], unit)
+            columns["counts"][row], columns["size"][row] = mask["counts"], mask["size"]
             columns["box"][row], columns["area"][row] = rle.toBbox(mask) / unit, rle.area(mask) / unit**2
 
     def _mask(self, fix: Fix, image: int, unit: int) -> Any:

@@ -223,7 +223,7 @@ def fixes_of(suspects: pd.DataFrame, overlaps: Overlaps) -> Iterator[Fix]:
             row = overlaps.order[rank]
             fields["new_box"] = _rounded(predictions.box[row])
             if isinstance(predictions.shapes, Masks):
-                mask = predictions.shapes.encoded[row]
+                mask = predictions.shapes.encoded(row)
                 fields["new_mask"] = Mask(tuple(mask["size"]), mask["counts"].decode())
             elif isinstance(predictions.shapes, OrientedBoxes):
                 fields["new_corners"] = tuple(predictions.shapes.corners[row].round(_DIGITS).ravel().tolist())

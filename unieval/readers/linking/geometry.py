@@ -160,7 +160,9 @@ def _shapes(
     unit = _GRID if normalised else 1
     if task.shapes is Masks:
         _without_outlines(raw, rasterised.is_bare, role)
-        return Masks(rasterised.box / unit, rasterised.area / unit**2, rasterised.counts, rasterised.size, normalised)
+        return Masks(
+            rasterised.box / unit, rasterised.area / unit**2, rasterised.counts, rasterised.size, normalised
+        )
     is_bare = np.isnan(written).any(axis=1) & np.array([bool(shape) for shape in shapes], bool)
     boxes = np.where(is_bare[:, None], rasterised.box, written) / unit
     named = replace(raw, boxes=boxes, box_format="xywh", convention="named")

@@ -103,9 +103,8 @@ def suggestion(whole: Distribution, fix: Fix, score: float, agreeing: int, asked
 def _new_mask(fix: Fix, normalised: bool) -> Masks | None:
     if fix.new_mask is None:
         return None
-    return Masks(
-        np.array([fix.new_box]), np.array([fix.new_area]), np.array([fix.new_mask.encoded()]), normalised
-    )
+    counts, size = np.array([fix.new_mask.counts.encode()], object), np.array([fix.new_mask.size])
+    return Masks(np.array([fix.new_box]), np.array([fix.new_area]), counts, size, normalised)
 
 
 def _marked(labels: Labels, fix: Fix) -> Markup:
