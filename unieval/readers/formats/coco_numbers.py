@@ -57,8 +57,6 @@ def _is_usual(layout: Layout) -> bool:
 
 def _records(columns: dict[str, Any]) -> Records:
     score = columns["score"][:, 0]
-    if not np.isfinite(score).all():
-        raise ValueError("no score")
     images, classes = (
         np.array(ids, object) if isinstance(ids, list) else _whole(ids[:, 0])
         for ids in (columns["image_id"], columns["category_id"])

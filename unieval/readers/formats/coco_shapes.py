@@ -41,7 +41,8 @@ class Numbers:
 
     @property
     def usual_length(self) -> int:
-        return int(np.bincount(self.lengths, minlength=1).argmax())
+        as_many = np.bincount(self.lengths)[self.lengths]
+        return int(self.lengths[as_many.argmax()]) if len(as_many) else 0
 
     def table(self, length: int) -> np.ndarray:
         if (fits := self.lengths == length).all():

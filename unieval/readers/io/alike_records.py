@@ -114,6 +114,8 @@ class Layout:
         buffers = map(pa.py_buffer, (np.packbits(is_number, bitorder="little"), edges, block))
         parsed = pa.Array.from_buffers(pa.string(), len(is_number), list(buffers)).cast(pa.float64())
         numbers = np.frombuffer(parsed.buffers()[1], float, len(parsed))[::2].reshape(rows, -1)
+        if not np.isfinite(numbers).all():
+            raise ValueError("not finite")
         spans = edges[:-1].reshape(rows, -1, 2)
         return numbers, [_texts(block, spans[:, at]) for at in np.flatnonzero(is_text)]
 
