@@ -39,7 +39,8 @@ class Column:
                 return cls(numbers)
             codes = np.where(np.isnan(numbers), -1, np.searchsorted(distinct, numbers))
             return cls(codes, tuple(int(value) for value in distinct))
-        if not pd.api.types.is_bool_dtype(series) and not isinstance(series.dtype, pd.CategoricalDtype):
+        is_spelled = isinstance(series.dtype, pd.CategoricalDtype | pd.StringDtype)
+        if not pd.api.types.is_bool_dtype(series) and not is_spelled:
             series = series.map(spell, na_action="ignore")
         codes, categories = pd.factorize(series, sort=True)
         return cls(codes, tuple(categories.tolist()))

@@ -1,5 +1,7 @@
 """Metadata as columns that can be filtered on: numbers, yes/no or text."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,8 +16,10 @@ def almost_numeric(table: pd.DataFrame) -> list[Note]:
     notes = []
     for name in table.select_dtypes(exclude=["number", "bool"]):
         cells = table[name].dropna().head(10_000).astype(str)
-        odd = cells[~cells.str.fullmatch(r"-?\d+([.,]\d+)?")]
-        if len(odd) and cells.str.fullmatch(r"-?[\d.,\s\xa0]+").mean() > 0.5:
+        counts = Counter(cells.tolist())
+        odd = [cell for cell in counts if not re.fullmatch(r"-?\d+([.,]\d+)?", cell)]
+        alike = sum(count for cell, count in counts.items() if re.fullmatch(r"-?[\d.,\s\xa0]+", cell))
+        if odd and alike > len(cells) / 2:
             notes.append(
                 Note(
                     f'The metadata "{name}" was read as text, because {examples(odd[:1])} is no plain number.'

@@ -21,7 +21,7 @@ from unieval.readers.raw import RawAnnotations
 _RIM_POINTS = 64
 
 
-@dataclass
+@dataclass(slots=True)
 class Shape:
     label: str
     corners: tuple[float, ...]
@@ -40,7 +40,7 @@ class Shape:
             self.orient(_turned(self.corners, degrees, pivot))
 
 
-@dataclass
+@dataclass(slots=True)
 class Drawing:
     """One image and what is drawn on it."""
 

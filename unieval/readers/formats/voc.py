@@ -71,9 +71,11 @@ def _drawing(root: Any, title: str) -> Drawing:
 
 def _shape(element: Any, title: str) -> Shape:
     fields, box = _fields(element), _fields(next(element.iterchildren("bndbox"), None))
-    pairs = map(_fields, element.iterfind("attributes/attribute")) if "attributes" in fields else ()
-    attributes = {pair.get("name", ""): attribute_value(pair.get("value")) for pair in pairs}
+    attributes = _attributes(element) if "attributes" in fields else {}
     turn = attributes.pop("rotation", 0)
+    for key in ("truncated", "occluded"):
+        if fields.get(key):
+            attributes[key] = bool(attribute_value(fields[key]))
     if not fields.get("name"):
         raise InputError(f"{title}, line {element.sourceline}: the object has no <name>. Add its class.")
     score = fields.get("score") or fields.get("confidence")
@@ -88,11 +90,16 @@ def _shape(element: Any, title: str) -> Shape:
         tuple(corners),
         score=number(score, "the score", element, title) if score else None,
         difficult=fields.get("difficult", "").lower() in ("1", "true"),
-        attributes=attributes
-        | {key: bool(attribute_value(fields[key])) for key in ("truncated", "occluded") if fields.get(key)},
+        attributes=attributes,
     )
-    shape.turn(turn if isinstance(turn, int | float) else 0)
+    if turn and isinstance(turn, int | float):
+        shape.turn(turn)
     return shape
+
+
+def _attributes(element: Any) -> dict[str, Any]:
+    pairs = map(_fields, element.iterfind("attributes/attribute"))
+    return {pair.get("name", ""): attribute_value(pair.get("value")) for pair in pairs}
 
 
 FORMAT = Format(

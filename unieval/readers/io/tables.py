@@ -203,6 +203,7 @@ def _may_be_thousands(text: pa.Array) -> bool:
 
 
 def _floats(text: pa.Array) -> np.ndarray:
+    pc.cast(text[:100], pa.float64())  # Arrow words an error for every value, so words should fail early
     return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
 
 

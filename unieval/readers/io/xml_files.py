@@ -1,6 +1,7 @@
 """XML into elements, with nothing fetched or expanded."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from unieval.core.errors import InputError
@@ -37,6 +38,7 @@ def number(text: str | None, what: str, element: Any, title: str) -> float:
         raise InputError(f"{title}, line {element.sourceline}: {what} is {problem}. Correct it.") from None
 
 
+@lru_cache(2**10)  # nearly all are "0" or "1"
 def attribute_value(text: str | None) -> Any:
     text = (text or "").strip()
     if re.fullmatch(r"-?(0|[1-9]\d{0,15})(\.\d+)?", text):

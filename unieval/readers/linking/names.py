@@ -73,6 +73,8 @@ def find(names: Sequence[str], among: Sequence[str], one_to_one: bool = True) ->
             break
         if description == _FLATTENED and not any("_" in names[index] for index in unsettled):
             continue
+        if spell is _path and not re.search(r"[/\\\x80-\U0010ffff]", "".join([*names, *among])):
+            continue  # it would only repeat the exact match
         # An image that a stricter rule has matched is no candidate for a looser one.
         taken = set(rows.tolist()) if one_to_one else set()
         paths = [spell(name) for name in among]
