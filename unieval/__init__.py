@@ -4,7 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Comparison", "Condition", "Evaluation", "InputError", "check", "compare", "evaluate", "history"]
+__all__ = [
+    "Comparison",
+    "Condition",
+    "Evaluation",
+    "InputError",
+    "check",
+    "compare",
+    "evaluate",
+    "history",
+    "saved_fixes",
+]
 # Imported on first use, so that the command starts at once.
 _HOME_OF = {
     "evaluate": "unieval.evaluation",
@@ -12,6 +22,7 @@ _HOME_OF = {
     "compare": "unieval.evaluation.comparison",
     "history": "unieval.evaluation.history_api",
     "check": "unieval.evaluation.gates",
+    "saved_fixes": "unieval.store.decisions",
     "Condition": "unieval.core.conditions",
     "InputError": "unieval.core.errors",
     "Comparison": "unieval.evaluation.comparison",
@@ -24,6 +35,7 @@ if TYPE_CHECKING:
     from unieval.evaluation.comparison import Comparison, compare
     from unieval.evaluation.gates import check
     from unieval.evaluation.history_api import history
+    from unieval.store.decisions import saved_fixes
 else:
 
     def __getattr__(name):

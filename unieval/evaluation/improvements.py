@@ -16,6 +16,7 @@ from unieval.evaluation.results import Results
 if TYPE_CHECKING:
     import numpy as np
 
+    from unieval.analysis.label_issues.edits import Edits
     from unieval.analysis.remedies.advice import Advice
     from unieval.analysis.remedies.trial import Fix, Remedy
     from unieval.analysis.training import TrainingSet
@@ -171,6 +172,20 @@ class Improvements(Diagnostics):
         if not all(isinstance(other, Results) for other in others):
             raise InputError("Give each further evaluation on its own, as in label_issues(second, third).")
         return label_issues(self.distribution, [other.distribution for other in others])
+
+    def edits(self, fixes: pd.DataFrame | Iterable[str] = ()) -> "Edits":
+        """Edit labels by hand, on top of any `fixes`, and give the result to `corrected`.
+
+        >>> edits = ev.edits()
+        >>> image = ev.dataset.images.names[0]
+        >>> edits.relabel(image, 0, "mango")
+        >>> ev.corrected(edits).changes["status"].tolist()
+        ['applied']
+        """
+        from unieval.analysis.label_issues.edits import Edits
+        from unieval.analysis.label_issues.fixes import fixes_in
+
+        return Edits(self.dataset, fixes_in(fixes))
 
     def corrected(
         self, fixes: pd.DataFrame | Iterable[str], *, boxes_as_masks: bool = False

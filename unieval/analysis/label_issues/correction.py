@@ -44,9 +44,15 @@ class Correction:
     _holding: set[Fix] = field(default_factory=set)
 
     @classmethod
-    def of(cls, dataset: Dataset, fixes: Iterable[Fix], boxes_as_masks: bool = False) -> "Correction":
+    def of(
+        cls,
+        dataset: Dataset,
+        fixes: Iterable[Fix],
+        boxes_as_masks: bool = False,
+        labels: Labels | None = None,
+    ) -> "Correction":
         """`fixes` are in the order in which they were made."""
-        labels, made = Labels(dataset), cls(dataset, boxes_as_masks)
+        labels, made = labels or Labels(dataset), cls(dataset, boxes_as_masks)
         for fix in fixes:
             if fix.kind != "flag":
                 made.found[fix] = labels.find(fix)

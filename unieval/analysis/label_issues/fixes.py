@@ -1,9 +1,9 @@
 """A fix to the ground truth, and its key: the form in which decisions about it are stored."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -12,8 +12,9 @@ import pandas as pd
 from unieval.analysis.label_issues.evidence import NEW_SHAPES, SAME_PLACE
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
+from unieval.core.shapes import Shapes
 from unieval.core.task import Task
-from unieval.geometry.boxes import box_iou
+from unieval.geometry.boxes import Boxes, box_iou
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
 from unieval.geometry.oriented import OrientedBoxes, turned
@@ -92,10 +93,31 @@ class Fix(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         return hashlib.sha256(msgspec.structs.replace(self, by=None).key.encode()).hexdigest()[:12]
 
     @property
+    def subject(self) -> tuple[object, ...]:
+        """Equal for fixes to one label, and for an image's new labels and flags."""
+        return self.image, self.of_added or (self.true_class, self.place)
+
+    @property
     def new_oriented(self) -> OrientedBoxes:
         """One row. Without corners of its own, the new box is upright."""
         assert self.new_box is not None
         return OrientedBoxes.of(np.reshape(self.new_corners or turned(self.new_box, 0), (1, 4, 2)))
+
+    def new_shape(self, dataset: Dataset) -> Shapes | None:
+        """One row of the dataset's kind of shape, if the fix holds one."""
+        own = dataset.objects.shapes
+        if self.new_box is None:
+            return None
+        box, area = np.array([self.new_box], float), np.array([self.new_area], float)
+        if isinstance(own, Masks):
+            if self.new_mask is None:
+                return None
+            counts, size = np.array([self.new_mask.counts.encode()], object), np.array([self.new_mask.size])
+            return Masks(box, area, counts, size, own.normalised)
+        if isinstance(own, Keypoints) and self.new_points:
+            points = np.reshape(self.new_points, (1, -1, 3))
+            return Keypoints(box, area, points[..., :2], points[..., 2], area, own.skeleton)
+        return self.new_oriented if isinstance(own, OrientedBoxes) else Boxes.of(box)
 
     def is_apart_from(self, other: "Fix") -> bool:
         """Whether two new boxes are on different things. Oriented ones can be, within the same bounds."""
@@ -117,8 +139,11 @@ class Labels:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._order = stable_order(dataset.objects.image)
-        self._starts = running_total(np.bincount(dataset.objects.image, minlength=len(dataset.images)))
+
+    @cached_property
+    def _by_image(self) -> tuple[np.ndarray, np.ndarray]:
+        images = self.dataset.objects.image
+        return stable_order(images), running_total(np.bincount(images, minlength=len(self.dataset.images)))
 
     @cached_property
     def image_rows(self) -> dict[str, int]:
@@ -129,7 +154,8 @@ class Labels:
         return {name: row for row, name in enumerate(self.dataset.classes.names)}
 
     def on_image(self, image: int) -> np.ndarray:
-        return self._order[self._starts[image] : self._starts[image + 1]]
+        order, starts = self._by_image
+        return order[starts[image] : starts[image + 1]]
 
     def of_class(self, image: str, name: str | None) -> np.ndarray:
         rows = self.on_image(self.image_rows[image])
@@ -177,6 +203,11 @@ class Labels:
             return None
         return row
 
+    def states_outline_area(self, row: int) -> bool:
+        """An `area` that is not the box's belongs to an outline, which a new box leaves alone."""
+        stated, own = self.dataset.objects.stated_area, self.dataset.objects.area
+        return row >= 0 and stated is not None and abs(stated[row] - own[row]) > 0.01 * own[row]
+
     def _takes_points(self, fix: Fix) -> bool:
         shapes = self.dataset.objects.shapes
         return isinstance(shapes, Keypoints) and len(fix.new_points or ()) == 3 * shapes.points.shape[1]
@@ -186,7 +217,7 @@ class Labels:
         boxes = self.dataset.objects.box
         if not self.dataset.task.has_shapes:
             return None
-        box = _rounded(boxes[row])
+        box = rounded(boxes[row])
         rows = self.alike(fix.image, fix.true_class, box, SAME_PLACE)
         rows = rows[rows < row]
         return int(rows[box_iou(boxes[rows], box).argmax()]) if len(rows) else None
@@ -208,36 +239,56 @@ def kinds_of(task: Task) -> list[str]:
 
 
 def fixes_of(suspects: pd.DataFrame, overlaps: Overlaps) -> Iterator[Fix]:
-    dataset, objects, predictions = overlaps.dataset, overlaps.dataset.objects, overlaps.dataset.predictions
-    names, of_masks = dataset.classes.names, dataset.task.shapes is Masks
-    place = rank_in_group(objects.image)
+    dataset, labels = overlaps.dataset, Labels(overlaps.dataset)
+    place = np.append(rank_in_group(dataset.objects.image), 0)
     columns = (suspects[name].tolist() for name in ("kind", "image", "object", "rank", "label"))
     for kind, image, found, rank, label in zip(*columns, strict=True):
-        fields: dict = {"of_oriented": dataset.task.shapes is OrientedBoxes}
-        if found >= 0:
-            fields |= {"true_class": names[objects.label[found]], "place": int(place[found])}
-            fields["box"] = _rounded(objects.box[found]) if dataset.task.has_shapes else None
+        fields = naming(dataset, found, int(place[found]))
         if kind in ("wrong_class", *ADDITIONS):
-            fields["new_class"] = names[label]
+            fields["new_class"] = dataset.classes.names[label]
         if kind in NEW_SHAPES:
-            row = overlaps.order[rank]
-            fields["new_box"] = _rounded(predictions.box[row])
-            if isinstance(predictions.shapes, Masks):
-                mask = predictions.shapes.encoded(row)
-                fields["new_mask"] = Mask(tuple(mask["size"]), mask["counts"].decode())
-            elif isinstance(predictions.shapes, OrientedBoxes):
-                fields["new_corners"] = tuple(predictions.shapes.corners[row].round(_DIGITS).ravel().tolist())
-            if of_masks or found < 0 or not _states_outline_area(dataset, found):
-                fields["new_area"] = round(float(predictions.area[row]), 2 * _DIGITS)
-        yield Fix(kind=kind, image=dataset.images.names[image], of_masks=of_masks, **fields)
+            fields |= drawn_like(labels, overlaps.order[rank], found)
+        yield Fix(kind=kind, image=dataset.images.names[image], **fields)
 
 
-def _rounded(box: np.ndarray) -> Box:
+def fixes_in(given: pd.DataFrame | Iterable[str]) -> list[Fix]:
+    """From rows of the label issues, or from keys."""
+    if isinstance(given, pd.DataFrame) and "fix" not in given:
+        raise InputError('The fixes have no column "fix". Give rows of the label issues, with all columns.')
+    return list(map(Fix.of_key, given["fix"] if isinstance(given, pd.DataFrame) else given))
+
+
+def naming(dataset: Dataset, row: int, place: int) -> dict[str, Any]:
+    """The fields by which a fix names the object in a row, or with -1 none."""
+    task, objects = dataset.task, dataset.objects
+    fields: dict[str, Any] = {"of_masks": task.shapes is Masks, "of_oriented": task.shapes is OrientedBoxes}
+    if row >= 0:
+        fields |= {"true_class": dataset.classes.names[objects.label[row]], "place": place}
+        fields["box"] = rounded(objects.box[row]) if task.has_shapes else None
+    return fields
+
+
+def drawn_like(labels: Labels, prediction: int, row: int) -> dict[str, Any]:
+    """The fields that give a prediction's shape to the object in a row, or with -1 to a new one."""
+    true, shapes = labels.dataset.objects.shapes, labels.dataset.predictions.shapes
+    fields: dict[str, Any] = {"new_box": rounded(shapes.box[prediction])}
+    area = float(shapes.area[prediction])
+    if isinstance(shapes, Masks):
+        mask = shapes.encoded(prediction)
+        fields["new_mask"] = Mask(tuple(mask["size"]), mask["counts"].decode())
+    elif isinstance(shapes, OrientedBoxes):
+        fields["new_corners"] = tuple(shapes.corners[prediction].round(_DIGITS).ravel().tolist())
+    elif isinstance(shapes, Keypoints) and isinstance(true, Keypoints):
+        points = shapes.points[prediction].round(_DIGITS)  # Ultralytics puts an unsure one at (0, 0)
+        fields["new_points"] = tuple(np.column_stack([points, 2 * points.any(axis=1)]).ravel().tolist())
+        area *= float(
+            np.median(true.body_area / np.maximum(true.area, 1e-12))
+        )  # a body fills part of its box
+    if isinstance(shapes, Masks) or not labels.states_outline_area(row):
+        fields["new_area"] = round(area, 2 * _DIGITS)
+    return fields
+
+
+def rounded(box: np.ndarray) -> Box:
     x, y, width, height = (round(value, _DIGITS) for value in box.tolist())
     return x, y, width, height
-
-
-def _states_outline_area(dataset: Dataset, row: int) -> bool:
-    """An `area` that is not the box's belongs to an outline, which a new box leaves alone."""
-    stated, own = dataset.objects.stated_area, dataset.objects.area
-    return stated is not None and abs(stated[row] - own[row]) > 0.01 * own[row]

@@ -11,7 +11,6 @@ from unieval.analysis.label_issues.correction import APPLIED
 from unieval.analysis.label_issues.fixes import KIND_TITLES, Fix, Labels
 from unieval.analysis.metrics import METRICS, Metrics, leading
 from unieval.core.conditions import one_of
-from unieval.geometry.masks import Masks
 from unieval.views.common import picture, table
 from unieval.views.common.markup import NOTHING, Markup, empty, tag
 from unieval.views.common.outlines import line_key
@@ -100,19 +99,12 @@ def suggestion(whole: Distribution, fix: Fix, score: float, agreeing: int, asked
     return tag("div.label-suggestion", tag("h3", question(fix)), reason, shown)
 
 
-def _new_mask(fix: Fix, normalised: bool) -> Masks | None:
-    if fix.new_mask is None:
-        return None
-    counts, size = np.array([fix.new_mask.counts.encode()], object), np.array([fix.new_mask.size])
-    return Masks(np.array([fix.new_box]), np.array([fix.new_area]), counts, size, normalised)
-
-
 def _marked(labels: Labels, fix: Fix) -> Markup:
     dataset, image, row = labels.dataset, labels.image_rows[fix.image], labels.find(fix)
     own = [] if row is None or row < 0 else [row]
     marks = [picture.object_mark(dataset, each) for each in own]
     if fix.new_box is not None:
-        shape = fix.new_oriented if fix.new_corners else _new_mask(fix, dataset.normalised)
+        shape = fix.new_shape(dataset)
         marks.append(picture.Mark(fix.new_box, "predicted", fix.new_class or "suggested", shape=shape))
     elif fix.kind == "wrong_class":
         marks += [replace(mark, role="predicted", label=f"{fix.new_class}?") for mark in marks]
