@@ -24,8 +24,6 @@ class Differences:
 
 
 def differences(a: Distribution, b: Distribution, progress: Progress = silent) -> Differences:
-    from scipy.stats import false_discovery_control
-
     group_places = shared_groups(a.table.matches, b.table.matches)
     groups = max(int(each.max(initial=0)) for each in group_places) + 1
     classes, *class_places = united(a.dataset.classes.names, b.dataset.classes.names)
@@ -48,10 +46,16 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
         units = (changed if METRICS[name].is_counted else labelled).by_class
         frame = paired_table(values, units, classes.rename("class"), METRICS[name].span)
         frame.loc[np.maximum(units, labelled.by_class) < FEWEST_UNITS, ["low", "high"]] = np.nan
-        tested = frame["p_value"].dropna()
-        frame["clear"] = frame.index.isin(tested.index[false_discovery_control(tested) < ALPHA])
+        frame["clear"] = discoveries(frame["p_value"].to_numpy())
         by_class[name] = frame
     return Differences(table, by_class, resamples)
+
+
+def discoveries(p_values: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's rule; NaN is no test. Importing scipy.stats for it would take 0.3 s."""
+    ordered = np.sort(p_values[~np.isnan(p_values)])
+    passing = ordered[ordered * len(ordered) < ALPHA * np.arange(1, len(ordered) + 1)]
+    return p_values <= passing.max(initial=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +95,12 @@ def paired_table(
     """`values` is by model, resample and row. `units` is how many groups each row's difference rests on,
     and `reach` how large it can be at most.
     """
-    from scipy.stats import t as student
+    from scipy.special import stdtr, stdtrit
 
     a, b = values[:, 0]
     difference, (spread, freedom) = b - a, spread_of(values[1, 1:] - values[0, 1:], units)
-    margin = student.ppf(1 - ALPHA / 2, freedom) * spread
-    p_value = 2 * student.sf(np.abs(difference) / np.maximum(spread, 1e-300), freedom)
+    margin = stdtrit(freedom, 1 - ALPHA / 2) * spread
+    p_value = 2 * stdtr(freedom, -np.abs(difference) / np.maximum(spread, 1e-300))
     # However well a few groups agree, they would do so this often by chance. So they get no interval.
     by_chance = 0.5 ** np.maximum(units - 1, 0)
     margin[(p_value < ALPHA) & (by_chance >= ALPHA)] = np.nan

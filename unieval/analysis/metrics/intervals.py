@@ -12,7 +12,7 @@ from unieval.analysis.metrics.resampling import ALPHA, FEWEST_UNITS, resampled, 
 
 def metric_intervals(distribution: Distribution) -> pd.DataFrame:
     """By metric: value, low and high. The ends are NaN where too few groups hold the selection."""
-    from scipy.stats import t as student
+    from scipy.special import stdtrit
 
     group = groups_of(distribution.table.matches).of_image
     (measured,) = resampled([distribution], [group])
@@ -20,7 +20,7 @@ def metric_intervals(distribution: Distribution) -> pd.DataFrame:
     values = np.array([[each.overall[name] for name in names] for each in measured], float)
     units = len(np.unique(group[distribution.table.image[distribution.rows]]))
     value, (spread, freedom) = values[0], spread_of(values[1:], units)
-    margin = student.ppf(1 - ALPHA / 2, freedom) * spread
+    margin = stdtrit(freedom, 1 - ALPHA / 2) * spread
 
     # A share gets Wilson's interval, for as many independent trials as its spread is worth. If all are right
     # or all wrong, no resample differs, and each group counts as one trial.
