@@ -89,3 +89,12 @@ def test_a_chosen_cause_shows_its_rate_along_the_attribute(monkeypatch, samples)
         part = evaluation.where(scene=scene, counted_as="objects")
         assert f"{scene}{part.metrics()['recall']:.0%} of {len(part):,}" in visitor.text("subset-why")
     assert f"recall of {evaluation.causes().expected[0]:.1%}" in visitor.text("subset-why")
+
+    pairs, excess = evaluation.pairs.assign(wrong=lambda each: each.outcome != "correct"), []
+    for side in (pairs[pairs.leading], pairs[pairs.confidence.notna()]):
+        excess.append(round((side.wrong - side.wrong.mean())[side.scene == "dark"].sum()))
+    total = round(evaluation.subsets().excess_errors[0])
+    assert abs(total - sum(excess)) <= 1 and str(total) in first.text_content()
+    assert f"{total} excess errors: {excess[0]} among objects and {total - excess[0]} among" in visitor.text(
+        "subset-why"
+    )

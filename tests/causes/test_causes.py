@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,12 @@ import unieval
 from tests.causes.worlds import LAYOUTS, claims, planted, world
 from unieval.analysis.causes.odds import Odds
 from unieval.analysis.causes.profile import cause_profile
+from unieval.analysis.distribution.columns import Column
+from unieval.analysis.distribution.variables import Variable
 from unieval.cli import main
 from unieval.core.conditions import OBJECTS
 from unieval.evaluation import Evaluation
+from unieval.imaging.statistics import STATISTICS
 
 TASKS = ("detection", "classification")
 
@@ -108,7 +112,7 @@ def test_a_size_is_cut_where_the_model_breaks_down_and_counted_by_hand():
 def test_false_alarms_have_causes_too():
     evaluation = world(0, false_alarms=lambda metadata: np.where(metadata.weather == "snow", 0.95, 0.05))
     assert evaluation.causes()[["rule", "side"]].to_numpy().tolist() == [["weather: snow", "predictions"]]
-    assert evaluation.findings()[0].sentence.endswith("predictions in images whose weather is “snow”")
+    assert evaluation.findings()[0].sentence.endswith("in images whose weather is “snow” are wrong")
 
 
 def test_a_second_bad_value_is_named_with_its_cause():
@@ -209,14 +213,58 @@ def test_two_attributes_that_mark_the_same_images_are_one_cause():
     assert len(world(0, lambda facts: 0.1 + 0.6 * facts.dark, columns=columns).causes()) == 1
 
 
-def test_a_strong_cause_is_not_lost_in_another_attributes_far_end(samples):
-    """Dark scenes are noisy, and so the sharpest; yet what sharpness has to say is about blurred ones."""
+def without_metadata(samples, model, confidence):
     folder = samples / "groceries"
     truth = json.loads((folder / "truth.json").read_bytes())
     truth["images"] = [
         {key: image[key] for key in ("id", "file_name", "width", "height")} for image in truth["images"]
     ]
-    evaluation = unieval.evaluate(
-        truth, folder / "baseline.json", images=folder / "images.zip", task="detection", confidence=0.6
+    return unieval.evaluate(
+        truth, folder / f"{model}.json", images=folder / "images.zip", task="detection", confidence=confidence
     )
-    assert attributes(evaluation)[:2] == [("brightness",), ("size",)]
+
+
+@pytest.mark.parametrize("confidence", [0.6, 0.9])
+def test_a_strong_cause_is_not_lost_in_another_attributes_far_end(samples, confidence):
+    """Dark scenes are noisy, and so the sharpest; yet what sharpness has to say is about blurred ones."""
+    assert attributes(without_metadata(samples, "baseline", confidence))[:2] == [("brightness",), ("size",)]
+
+
+@pytest.mark.parametrize("confidence", [0.3, 0.9])
+@pytest.mark.parametrize("model", ["baseline", "augmented"])
+def test_without_metadata_dark_and_blurred_are_each_named_once(samples, model, confidence):
+    evaluation = without_metadata(samples, model, confidence)
+    looks = [name for each in attributes(evaluation) for name in each if name in (*STATISTICS, "cluster")]
+    assert looks == ["brightness", "sharpness"]
+
+
+def test_two_rough_measures_of_one_look_are_one_cause():
+    """Each adds to what the other knows of the gloom, yet there is one thing to say."""
+    rng = np.random.default_rng(0)
+    gloom = rng.normal(size=6000)
+    chance = 1 / (1 + np.exp(2.5 - 2 * gloom))
+    evaluation = world(0, lambda facts: chance, images=6000, task="classification")
+    looks = [
+        Variable(name, name.title(), "image", "", load=partial(Column, rng.normal(-gloom, 0.5)))
+        for name in ("brightness", "contrast")
+    ]
+    assert attributes(evaluation.with_variables(looks, "looks")) in ([("brightness",)], [("contrast",)])
+
+
+def test_a_numbers_far_end_is_named_with_its_cause():
+    evaluation = world(0, lambda facts: 0.1 + 0.5 * (facts.speed <= 0.1) + 0.3 * (facts.speed >= 0.9))
+    assert attributes(evaluation) == [("speed",)]
+    assert "worse than expected on objects in images whose speed is 0.9" in evaluation.findings()[0].evidence
+
+
+def test_a_cause_says_what_the_data_cannot_tell_it_from():
+    def with_proxy(agreement):
+        def columns(rng, count):
+            glare = rng.random(count) < 0.1
+            return {"glare": glare, "wet": np.where(rng.random(count) < agreement, glare, ~glare)}
+
+        return world(0, lambda facts: 0.2 + 0.3 * facts.glare, task="classification", columns=columns)
+
+    close, loose = (with_proxy(each).findings()[0] for each in (0.998, 0.9))
+    assert "cannot tell" in close.evidence and "cannot tell" not in loose.evidence
+    assert all(name in close.sentence + close.evidence for name in ("glare", "wet"))

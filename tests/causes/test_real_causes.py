@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import unieval
@@ -37,3 +40,24 @@ def test_cifar_leads_with_cats_and_dogs(real_data):
     labels, scores = (np.load(real_data / "cifar10" / f"{name}.npy") for name in ("labels", "probabilities"))
     first = unieval.evaluate(labels, scores).findings()[0]
     assert first.sentence == f"It takes “3” for “5” {((labels == 3) & (scores.argmax(1) == 5)).sum()} times"
+
+
+def test_a_coco_model_lacks_most_of_lvis_classes(real_data):
+    files = real_data / "lvis/lvis_val_100.json", real_data / "lvis/pred_yolo_608_bbox.json"
+    truth, predictions = (json.loads(each.read_bytes()) for each in files)
+    named = {each["category_id"] for each in predictions}
+    labels = [each["category_id"] for each in truth["annotations"]]
+    first = unieval.evaluate(*files).findings()[0]
+    lacking = len(set(labels) - named)
+    assert first.sentence == f"It never predicts {lacking} of the {len(set(labels))} labelled classes"
+    assert first.count == sum(each not in named for each in labels)
+
+
+def test_chest_x_rays_are_spoken_of_as_images_with_labels(real_data):
+    files = [real_data / "multilabel_chest_xray" / f"{name}.csv" for name in ("truth", "preds")]
+    evaluation, (truth, scores) = unieval.evaluate(*files), map(pd.read_csv, files)
+    (found,) = (each for each in evaluation.findings() if "Pneumonia" in each.sentence)
+    assert found.sentence == "It misses “Pneumonia” in all the images that have it"
+    assert found.count == truth["Finding Labels"].str.contains("Pneumonia").sum()
+    assert scores["prob_Pneumonia"].max() < evaluation.confidence and "No score" in found.evidence
+    assert "labels" not in {each.kind for each in evaluation.advice()}

@@ -45,7 +45,7 @@ class Groups:
     @property
     def noun(self) -> str:
         """What one group is called in a sentence."""
-        nouns = {"image": "image", "folder": "folder", "name": "sequence", "run": "run", "shot": "shot"}
+        nouns = {"image": "image", "folder": "folder", "name": "group", "run": "run", "shot": "shot"}
         return nouns.get(self.kind) or f"“{self.column}” group"
 
     @property

@@ -20,11 +20,12 @@ def causes(
     """Print why the model fails: the findings, and the causes behind them."""
     from unieval.analysis import wording
     from unieval.analysis.findings import why_none
+    from unieval.analysis.findings.phrases import side_noun
     from unieval.cli import terminal
 
     (evaluation,) = narrowed([terminal.load(truth, predictions, options)], where)
     with terminal.progress_bar() as progress:
-        evaluation.subsets(progress=progress)
+        evaluation.diagnosis(progress=progress)
     found, table = evaluation.findings(), evaluation.causes()
     if as_json:
         terminal.print_json(
@@ -50,7 +51,9 @@ def causes(
         terminal.say(why_none(evaluation.distribution))
     rows = [
         [
-            *(row["rule"], row["side"].capitalize(), f"{row['count']:,}"),
+            row["rule"],
+            f"{side_noun(evaluation.dataset.task, row['side'])}s".capitalize(),
+            f"{row['count']:,}",
             *(
                 wording.percent(row["observed"]),
                 wording.percent(row["expected"]),
@@ -60,4 +63,4 @@ def causes(
         for row in table.to_dict("records")
     ]
     if rows:
-        terminal.print_table(["Cause", "Among", "Count", "Right", "Expected", "Excess errors"], rows)
+        terminal.print_table(["Cause", "Among", "Count", "Right", "Expected", "Extra errors"], rows)

@@ -118,6 +118,15 @@ class Task:
         return self.has_shapes and not self.is_dense
 
     @property
+    def has_mirrored_errors(self) -> bool:
+        """Whether a wrong prediction is its truth's error over again, so that it counts only once."""
+        return self.is_single_label or self.is_dense
+
+    @property
+    def predicted_noun(self) -> str:
+        return f"predicted {self.noun}" if self.is_dense else "prediction"
+
+    @property
     def unit(self) -> str:
         """What a count of the pair table is of."""
         return self.noun if self.is_dense else "pair"

@@ -14,6 +14,11 @@ TASK = Task(
     protocols=(Classification,),
     headline=("accuracy", "macro_f1", "top5_accuracy", "roc_auc", "ece"),
     outcomes=("correct", "classification", "missed"),
+    outcome_help={
+        "correct": "The image gets its true class.",
+        "classification": "The image gets another class.",
+        "missed": "The image has no prediction that reaches the threshold.",
+    },
     modes=("confusion",),
     label_evidence=about_classes,
 )

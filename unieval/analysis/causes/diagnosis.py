@@ -10,9 +10,9 @@ import pandas as pd
 from unieval.analysis.causes import outliers, signatures
 from unieval.analysis.causes.factors import Factor, attribute_factor, can_be_cause, rule_factors
 from unieval.analysis.causes.odds import Excess, Odds
-from unieval.analysis.causes.selection import Choice, choose, matters, split_totals
+from unieval.analysis.causes.selection import Choice, choose, matters, rivals, split_totals
 from unieval.analysis.causes.signatures import Signature
-from unieval.analysis.causes.verdicts import causes_first, verdicts, with_rules_of
+from unieval.analysis.causes.verdicts import Split, causes_first, verdicts, with_rules_of
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.subsets.items import lengths
 from unieval.analysis.subsets.search import FoundRules
@@ -27,7 +27,9 @@ SIDES = {"objects": OBJECTS, "predictions": PREDICTIONS}
 # The chance of a false cause among objects. The user's own columns are the likeliest, and get most of it.
 _METADATA_RISK, _MEASURED_RISK, _RULE_RISK = 0.03, 0.008, 0.003
 _PREDICTIONS_PART = 0.2  # predictions get this much of those risks
-_TWINS = 0.7  # two causes that share this much of their members tell one story
+# A cause with this share of its members in another tells the same story. Brightness, contrast and the like
+# are all rough measures of one look, and need less.
+_TWINS, _TWIN_LOOKS = 0.7, 0.5
 _OF_OBJECTS = (Outcome.MISSED, *LEADING_OUTCOMES[1:])  # errors that are described by their object
 
 
@@ -39,7 +41,8 @@ class Cause:
     conditions: Conditions  # without the side
     excess: Excess
     stronger: tuple[str, ...]  # the attributes that `expected` allows for, beside the class
-    also: tuple[tuple[Condition, Excess], ...]  # other values of its attribute that are clearly bad
+    also: tuple[tuple[Condition, Excess], ...]  # its attribute's other values, or far end, if clearly bad
+    rivals: tuple[Conditions, ...]  # what the data cannot tell it from
     # By row of the pair table: the chance of being right that the classes and stronger causes give it.
     chances: np.ndarray = field(compare=False, repr=False)
 
@@ -170,11 +173,19 @@ class _Side:
 
     def cause(self, choice: Choice, rule: str, conditions: Conditions) -> Cause:
         stronger = [*self._allowed, *(each.factor for each in self.chosen[: self.chosen.index(choice)])]
-        attributes, also = _names([choice.factor]), tuple(_also(choice))
+        far_ends = (each for each in self.chosen if each.factor is choice.factor and each is not choice)
+        attributes = _names([choice.factor])
+        also = (*_also(choice), *((each.conditions[0], each.excess) for each in far_ends))
         assert self._rows is not None
         chances = np.zeros(self._rows.max() + 1, np.float32)
         chances[self._rows] = 1 - choice.before.rate
-        return Cause(rule, self.name, attributes, conditions, choice.excess, _names(stronger), also, chances)
+        taken = {variable for each in self.chosen for variable in each.factor.variables}
+        alike = tuple(
+            rivals(choice, [each for each in self.whole_factor if taken.isdisjoint(each.variables)])
+        )
+        return Cause(
+            rule, self.name, attributes, conditions, choice.excess, _names(stronger), also, alike, chances
+        )
 
     def weak_classes(self) -> Iterator[Outlier]:
         odds = self._plain.given(*(each.levels[self._span] for each in self._known))
@@ -206,7 +217,7 @@ class _Side:
 
 
 def _names(factors: Sequence[Factor]) -> tuple[str, ...]:
-    return tuple(each.name for factor in factors for each in factor.variables)
+    return tuple(dict.fromkeys(each.name for factor in factors for each in factor.variables))
 
 
 def _also(choice: Choice) -> Iterator[tuple[Condition, Excess]]:
@@ -227,13 +238,22 @@ def _also(choice: Choice) -> Iterator[tuple[Condition, Excess]]:
 
 def _told_once(sides: Sequence[_Side]) -> Iterator[tuple[_Side, Choice]]:
     """Both sides' causes in one order. An attribute that harms both speaks for the side it harms more."""
-    told: set[object] = set()
-    sets: list[np.ndarray] = []
+    told: list[Split] = []
     every = ([(side, each) for each in side.chosen] for side in sides)
     for side, choice in merge(*every, key=lambda each: -each[1].excess.errors):
-        members = side.whole_factor[choice.factor].members(choice.split)
-        is_twin = any((members & each).sum() >= _TWINS * (members | each).sum() for each in sets)
-        if told.isdisjoint(choice.factor.variables) and not is_twin:
-            sets.append(members)
-            told.update(choice.factor.variables)
+        split = side.whole_factor[choice.factor], choice.split
+        if not any(_repeats(split, each) for each in told):
+            told.append(split)
             yield side, choice
+
+
+def _repeats(later: Split, earlier: Split) -> bool:
+    if not set(later[0].variables).isdisjoint(earlier[0].variables):
+        return True
+    own, other = (factor.members(split) for factor, split in (later, earlier))
+    shared = np.count_nonzero(own & other)
+    if shared >= _TWINS * np.count_nonzero(own | other):
+        return True
+    if later[0].is_look and earlier[0].is_look and max(own.mean(), other.mean()) < 1 / 3:
+        return shared >= _TWIN_LOOKS * min(own.sum(), other.sum())
+    return other.mean() < 1 / 3 and shared >= _TWINS * own.sum()  # anything lies mostly within a wide one

@@ -44,6 +44,16 @@ class Factor:
         return len(self.attributes) > 1 or self.label != ANY
 
     @property
+    def is_ordered(self) -> bool:
+        """Whether its levels rise with a number, after level 0 for the trials that have none."""
+        return not self.is_rule and any(each.values is None for (each,) in self.conditions)
+
+    @property
+    def is_look(self) -> bool:
+        """Whether it is only about whole images, by attributes that unieval measures itself."""
+        return all(each.subject == "image" and not each.is_metadata for each in self.variables)
+
+    @property
     def plainness(self) -> float:
         return min(map(plainness, self.variables))
 

@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.findings.phrases import few
+from unieval.analysis.findings.phrases import error_noun, few
 from unieval.analysis.groups import groups_of
 from unieval.core.conditions import Conditions
 from unieval.core.outcomes import Outcome
 
-Kind = Literal["cause", "group", "signature", "class", "confusion", "tendency", "cost", "confidence"]
+Kind = Literal[
+    "unpredicted", "cause", "group", "signature", "class", "confusion", "tendency", "cost", "confidence"
+]
 
 _FEW_GROUPS, _MOST_OF_THEM, _ERRORS_A_GROUP = 5, 0.6, 3
 
@@ -55,4 +57,5 @@ def concentration(distribution: Distribution, finding: Finding) -> str:
         return ""
     held, total = int(running[needed - 1]), len(errors)
     which = f"All {total:,}" if held == total else f"{held:,} of the {total:,}"
-    return f"{which}{' errors' * bool(finding.errors)} are in {few(needed, groups.noun)}."
+    noun = f" {error_noun(table.dataset.task)}s" * bool(finding.errors)
+    return f"{which}{noun} are in {few(needed, groups.noun)}."

@@ -9,11 +9,11 @@ from unieval.analysis import wording
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import outcome_counts
 from unieval.analysis.findings.finding import Finding
-from unieval.analysis.findings.phrases import ERROR_PLURALS, listed
+from unieval.analysis.findings.phrases import ERROR_PLURALS, listed, rounded
 from unieval.analysis.groups import groups_of
 from unieval.analysis.metrics import Metrics, costed_errors
-from unieval.core.conditions import WRONG, Condition, one_of
-from unieval.core.outcomes import SHIFTS, SIZE_ERRORS
+from unieval.core.conditions import OBJECTS, WRONG, Condition, one_of
+from unieval.core.outcomes import SHIFTS, SIZE_ERRORS, Outcome
 from unieval.core.words import counted
 
 LEAST_REPEATS = 5  # fewer than this is an anecdote
@@ -21,15 +21,57 @@ _CHANCE = 0.01
 _TENDENCY = 0.15  # of a class's boxes must err one way before they "tend" to
 _LEAST_COST, _FEWEST_COSTED = 0.01, 3
 _SURE = 0.9
+TRUSTED = 0.8  # with a lower precision, a mistake says little about its label
+_UNPREDICTED_SHARE, _FEWEST_UNPREDICTED = 0.25, 30  # of the errors among objects; rows of the pair table
 _HIGH_THRESHOLD = 0.8  # above it nearly every prediction is sure, so sure mistakes are no news
 _ASIDE = {
-    "larger": "be too large",
-    "smaller": "be too small",
-    "right": "sit too far right",
-    "left": "sit too far left",
-    "up": "sit too high",
-    "down": "sit too low",
+    "larger": "too large",
+    "smaller": "too small",
+    "right": "too far right",
+    "left": "too far left",
+    "up": "too high",
+    "down": "too low",
 }
+
+
+def unpredicted_classes(distribution: Distribution) -> np.ndarray:
+    """Those that the model never names, at any confidence, if several such hold many of the errors."""
+    table, dataset = distribution.table, distribution.dataset
+    is_named = np.bincount(dataset.predictions.label, minlength=len(dataset.classes)) > 0
+    lost = distribution.objects & (table.outcome != Outcome.CORRECT)
+    rows = lost & ~is_named[table.true_class]
+    classes = np.unique(table.true_class[rows])
+    is_many = rows.sum() >= _FEWEST_UNPREDICTED and table.count(rows) >= _UNPREDICTED_SHARE * table.count(
+        lost
+    )
+    return classes if distribution.has_recall and is_many and len(classes) > 1 else classes[:0]
+
+
+def unpredicted(distribution: Distribution, classes: np.ndarray) -> Iterator[Finding]:
+    if not len(classes):
+        return
+    table, names, noun = (
+        distribution.table,
+        distribution.dataset.classes.names,
+        distribution.dataset.task.noun,
+    )
+    counts = table.count_by(table.true_class[distribution.objects], distribution.objects, len(names))
+    others = np.setdiff1d(np.flatnonzero(counts), classes)
+    is_shorter = 0 < len(others) < len(classes)  # to keep its link short
+    listing = tuple(names[each] for each in (others if is_shorter else classes))
+    held, total = int(counts[classes].sum()), int(counts.sum())
+    commonest = [f"“{names[each]}”" for each in classes[np.argsort(-counts[classes], kind="stable")[:3]]]
+    evidence = f"They hold {held:,} of the {total:,} {noun}s ({rounded(held / total)}). "
+    evidence += (
+        f"The commonest are {listed(commonest)}. Check that it was trained on them, under these names."
+    )
+    yield Finding(
+        "unpredicted",
+        f"It never predicts {len(classes):,} of the {np.count_nonzero(counts):,} labelled classes",
+        evidence,
+        (Condition("true_class", listing, exclude=is_shorter), OBJECTS),
+        held,
+    )
 
 
 def dearest_error(distribution: Distribution, costs: Metrics) -> Iterator[Finding]:
@@ -96,10 +138,12 @@ def tendency(distribution: Distribution) -> Iterator[Finding]:
         one_of(variable_of[ways[at]], ways[at]),
     )
     subject = "Predicted regions of" if dataset.task.is_dense else f"{dataset.task.title} on"
+    way, other, total = _ASIDE[ways[at]], _ASIDE[ways[at ^ 1]], paired[labels].sum()
+    claim = f"tend to be {way}" if erring >= total / 2 else f"are more often {way} than {other}"
     yield Finding(
         "tendency",
-        f"{subject} {listed(quoted)} tend to {_ASIDE[ways[at]]}",
-        f"{erring:,} of {paired[labels].sum():,} do, and {against:,} err the other way.",
+        f"{subject} {listed(quoted)} {claim}",
+        f"{erring:,} of {total:,} are {way}, and {f'{against:,}' if against else 'none'} {other}.",
         conditions,
         len(distribution.where(conditions)),
     )
@@ -112,10 +156,13 @@ def sure_mistakes(distribution: Distribution) -> Iterator[Finding]:
     wrong = (*sure, WRONG)
     count = len(distribution.where(wrong))
     if count >= LEAST_REPEATS and distribution.subjects <= {"image", "prediction"}:
+        total = len(distribution.where(sure))
+        is_trusted = count <= (1 - TRUSTED) * total
+        moral = "Some may be errors in the labels." if is_trusted else "A high score is no assurance here."
         yield Finding(
             "confidence",
             f"It is wrong {count:,} times while at least {_SURE:.0%} confident",
-            f"Out of {len(distribution.where(sure)):,} such predictions. Some may be errors in the labels.",
+            f"That is {rounded(count / total)} of the {total:,} times that it is so sure. {moral}",
             wrong,
             count,
         )

@@ -8,6 +8,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.variables import Variable
 from unieval.analysis.wording import number, percent, value_title
 from unieval.core.conditions import Condition, Conditions
+from unieval.core.task import Task
 from unieval.core.words import counted
 
 ERROR_PLURALS = {
@@ -27,7 +28,7 @@ LOOKS = {
     "sharpness": ("blurred", "sharp"),
 }
 _PLACES = {"left": "on the left", "right": "on the right", "top": "at the top", "bottom": "at the bottom"}
-_CONCEPT, _IN_IMAGES = "Looks like ", "in images "
+_CONCEPT, _COUNT, _IN_IMAGES = "Looks like ", "Number of ", "in images "
 
 
 def fraction(share: float) -> str:
@@ -49,6 +50,25 @@ def rounded(share: float) -> str:
     return percent(share, int(0 < min(share, 1 - share) < 0.01))
 
 
+def roughly(count: float) -> int:
+    """An estimate, to three digits."""
+    return round(float(f"{count:.3g}"))
+
+
+def error_noun(task: Task) -> str:
+    return f"wrong {task.noun}" if task.is_dense else "error"
+
+
+def side_noun(task: Task, side: str) -> str:
+    """What one of the "objects", or of the "predictions", is called."""
+    return task.noun if side == "objects" else task.predicted_noun
+
+
+def of_class(name: str, noun: str) -> str:
+    """ "“cat” objects". A bare number would run into the one before it."""
+    return f"{noun}s of class {name}" if name.isdigit() else f"“{name}” {noun}s"
+
+
 def few(count: int, noun: str) -> str:
     return f"{_SMALL_NUMBERS[count]} {counted(count, noun).partition(' ')[2]}"
 
@@ -66,15 +86,15 @@ def plain_name(variable: Variable) -> str:
 
 def subject(distribution: Distribution, conditions: Conditions, noun: str) -> str:
     """ "“cat” objects smaller than 25 pixels in images whose light is “night”"."""
-    classes, others = "", []
+    which, others = f"{noun}s", []
     for each in conditions:
         if plain_name(distribution.variables[each.variable]) == "class" and each.values:
-            classes = f"“{each.values[0]}” "
+            which = of_class(str(each.values[0]), noun)
         else:
             others.append(qualifier(distribution, each, noun))
     own = _both([each for each in others if not each.startswith(_IN_IMAGES)])
     around = _both([each.removeprefix(_IN_IMAGES) for each in others if each.startswith(_IN_IMAGES)])
-    return " ".join(filter(None, [f"{classes}{noun}s", own, around and _IN_IMAGES + around]))
+    return " ".join(filter(None, [which, own, around and _IN_IMAGES + around]))
 
 
 def _both(qualifiers: Sequence[str]) -> str:
@@ -91,6 +111,10 @@ def predicate(distribution: Distribution, condition: Condition, noun: str) -> st
     words = qualifier(distribution, condition, noun)
     if words.startswith("that "):
         return words.removeprefix("that ")
+    if words.startswith("of "):  # a size
+        return f"measure {words.removeprefix('of ')}"
+    if words.startswith("with "):
+        return f"have {words.removeprefix('with ')}"
     return f"are {noun}s {words}" if words.startswith("whose ") else f"are {words}"
 
 
@@ -101,10 +125,10 @@ def qualifier(distribution: Distribution, condition: Condition, noun: str) -> st
     is_high, is_end = condition.high is None, (condition.low is None) != (condition.high is None)
     in_images = "" if noun == "image" else _IN_IMAGES
     if distribution.dataset.task.is_dense and name in ("size", "cut_off", "horizontal", "vertical"):
-        if name == "size" and noun != "region":
-            return f"in regions that cover {_bounds(condition, variable)} of the image"
         if noun != "region":
             return f"in regions {qualifier(distribution, condition, 'region')}"
+        if name == "size":
+            return f"that cover {_bounds(condition, variable)} of the image"
     if name == "size" and condition.values is None:
         return _size(distribution, condition, variable)
     if name == "overlap" and is_end:
@@ -124,9 +148,12 @@ def qualifier(distribution: Distribution, condition: Condition, noun: str) -> st
         middle = "halfway across" if name == "horizontal" else "halfway up"
         return f"{_PLACES[str(value)]} of the image" if value in _PLACES else f"{middle} the image"
     if name == "objects_in_image":
-        return f"in images with {_bounds(condition).replace('less', 'fewer')} objects"
+        things = "regions" if distribution.dataset.task.is_dense else f"{distribution.dataset.task.noun}s"
+        return f"{in_images}with {_how_many(condition, things)}"
+    if name and variable.title.startswith(_COUNT) and condition.values is None:
+        return f"with {_how_many(condition, variable.title.removeprefix(_COUNT))}"
     if name.startswith("with_"):
-        return f"in images that {'also show' if value else 'show no'} “{name.removeprefix('with_')}”"
+        return f"{in_images}that {'also show' if value else 'show no'} “{name.removeprefix('with_')}”"
     if name in LOOKS and is_end:
         look, bounds = LOOKS[name][is_high], f"({name} {_bounds(condition, variable)})"
         return f"in {look} images {bounds}" if in_images else f"that are {look} {bounds}"
@@ -155,6 +182,10 @@ def _bounds(condition: Condition, variable: Variable | None = None, percent: boo
     return f"{low} or more" if low else f"{high} or less"
 
 
+def _how_many(condition: Condition, things: str) -> str:
+    return f"{'no' if condition.high == 0 else _bounds(condition).replace('less', 'fewer')} {things}"
+
+
 def _size(distribution: Distribution, condition: Condition, variable: Variable) -> str:
     """A size in pixels is the side of a square of that area."""
     area, is_exact = usual_image_area(distribution.dataset)
@@ -165,7 +196,9 @@ def _size(distribution: Distribution, condition: Condition, variable: Variable) 
     about = "" if is_exact else "about "
     if low is not None and high is not None:
         return f"between {about}{low:,.0f} and {high:,.0f} pixels"
-    return f"smaller than {about}{high:,.0f} pixels" if low is None else f"{about}{low:,.0f} pixels or larger"
+    return (
+        f"smaller than {about}{high:,.0f} pixels" if low is None else f"of {about}{low:,.0f} pixels or more"
+    )
 
 
 def pixel_range(distribution: Distribution, condition: Condition) -> str:

@@ -14,7 +14,10 @@ RATES = {
         "Precision", "The share of predictions that are correct.", "of predictions are correct", precedence=1
     ),
     "recall": counted_metric(
-        "Recall", "The share of objects that the model gets right.", "of the objects are found", precedence=2
+        "Recall",
+        "The share of the ground truth that it gets right.",
+        "of the objects are found",
+        precedence=2,
     ),
     "f1": counted_metric(
         "F1",

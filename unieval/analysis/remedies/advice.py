@@ -9,7 +9,8 @@ import numpy as np
 
 from unieval.analysis.causes.diagnosis import SIDES, Diagnosis
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.findings.phrases import rounded, subject
+from unieval.analysis.findings.habits import TRUSTED
+from unieval.analysis.findings.phrases import of_class, rounded, subject
 from unieval.analysis.training import TrainingSet
 from unieval.core.conditions import PREDICTIONS, Condition, Conditions, one_of
 from unieval.core.outcomes import Outcome
@@ -52,24 +53,36 @@ def _causes(
 ) -> Iterator[Advice]:
     known = {row["rule"]: row for row in training.causes.to_dict("records")} if training else {}
     for cause in diagnosis.causes:
-        if training and cause.rule not in known:
+        # Only test images belong to a visual cluster, so nobody could look for one in training.
+        if (training and cause.rule not in known) or "cluster" in cause.attributes:
             continue
-        noun = distribution.dataset.task.noun
-        which = subject(distribution, cause.conditions, noun)
+        is_of_images = all(_is_of_images(distribution, each) for each in cause.conditions)
+        which = subject(distribution, cause.conditions, "image" if is_of_images else _example(distribution))
         yield _more_of(distribution, which, (*cause.conditions, SIDES[cause.side]), known.get(cause.rule))
+
+
+def _is_of_images(distribution: Distribution, condition: Condition) -> bool:
+    return distribution.variables[condition.variable].subject == "image"
+
+
+def _example(distribution: Distribution) -> str:
+    """What one would collect more of. Nobody collects pixels, or labels without their images."""
+    task = distribution.dataset.task
+    return "region" if task.is_dense else "image" if task.is_multilabel else task.noun
 
 
 def _classes(
     distribution: Distribution, diagnosis: Diagnosis, training: TrainingSet | None
 ) -> Iterator[Advice]:
-    """Those that training lacks come first."""
-    names, noun = distribution.dataset.classes.names, distribution.dataset.task.noun
+    """Those that training lacks come first. One that is predicted too readily is not short of examples."""
+    names, noun = distribution.dataset.classes.names, _example(distribution)
     known = training.classes.to_dict("index") if training else {}
     absent = [name for name, row in known.items() if row["verdict"] == "absent"]
-    for name in dict.fromkeys([*absent, *(names[each.code] for each in diagnosis.weak_classes)]):
+    weak = [names[each.code] for each in diagnosis.weak_classes if each.side == "objects"]
+    for name in dict.fromkeys([*absent, *weak]):
         conditions = (one_of("true_class", str(name)), SIDES["objects"])
         if len(distribution.where(conditions)):
-            yield _more_of(distribution, f"“{name}” {noun}s", conditions, known.get(name))
+            yield _more_of(distribution, of_class(str(name), noun), conditions, known.get(name))
 
 
 def _more_of(distribution: Distribution, which: str, conditions: Conditions, row: dict | None) -> Advice:
@@ -78,7 +91,8 @@ def _more_of(distribution: Distribution, which: str, conditions: Conditions, row
         why = "Only the training set can show" if row is None else "The training set does not show"
         evidence = f"The model is weak on them. {why} whether they are rare, or hard."
         return Advice("collect", f"Check that training has enough {which}", evidence, conditions, count)
-    has = f"Training has {row['training_count']:,.0f}: {rounded(row['training_share'])} of its labels"
+    labels = counted(round(row["training_count"]), f"such {distribution.dataset.task.noun}")
+    has = f"Training has {labels}: {rounded(row['training_share'])} of its labels"
     has = "Training has none" if verdict == "absent" else has
     evidence = f"{has}, against {rounded(row['test_share'])} of the test set's."
     if verdict == "hard":
@@ -88,7 +102,7 @@ def _more_of(distribution: Distribution, which: str, conditions: Conditions, row
 
 
 def _labels(distribution: Distribution) -> Iterator[Advice]:
-    """Where a model is as sure as of its typical hit and the truth disagrees, the truth is often wrong."""
+    """Where a model is so sure that it is nearly always right, and the truth disagrees, the truth may err."""
     table, score = distribution.table, distribution.dataset.predictions.score
     hits = table.prediction[distribution.predictions & (table.outcome == Outcome.CORRECT)]
     if score is None or not len(hits):
@@ -96,7 +110,8 @@ def _labels(distribution: Distribution) -> Iterator[Advice]:
     sure = float(np.quantile(score[hits], 0.5, method="lower"))
     errors = [name for name in ("classification", "background") if name in distribution.dataset.task.outcomes]
     conditions = (one_of("outcome", *errors), Condition("confidence", low=sure), PREDICTIONS)
-    if (count := len(distribution.where(conditions))) >= _FEWEST_LABELS:
+    count, as_sure = len(distribution.where(conditions)), len(distribution.where(conditions[1:]))
+    if count >= _FEWEST_LABELS and (score[hits] >= sure).sum() >= TRUSTED * as_sure:
         yield Advice(
             "labels",
             f"Review the labels behind its {count:,} surest mistakes",

@@ -78,11 +78,11 @@ class BoxCorrection(Fix):
         else:
             faults += _length_words(1 / scale - 1, lambda excess: f"{excess:.0%}")
             faults += _length_words(-pad, lambda excess: _amount(excess, dataset))
-            for axis, ways in enumerate((("right", "left"), ("down", "up"))):
+            for axis, ways in enumerate((("far right", "far left"), ("low", "high"))):
                 if off := shift[axis] + offset[axis]:
                     length = f"{abs(off):.0%} of their {('width', 'height')[axis]}"
                     amount = length if shift[axis] else _amount(abs(off), dataset)
-                    faults.append(f"{amount} too far {ways[int(off > 0)]}")
+                    faults.append(f"{amount} too {ways[int(off > 0)]}")
         if not faults:
             return "Leave the boxes as they are."
         listed = " and ".join(filter(None, (", ".join(faults[:-1]), faults[-1])))

@@ -17,6 +17,7 @@ from unieval.core.threshold import Threshold
 _EDGE = 1e-12  # of a score, from 0 and 1
 _MOST_SCORES, _MOST_CELLS = 20_000, 500_000  # two numbers are tuned on no more
 _SLOPES = (0.05, 20)  # always rising, so that the order stays
+_MOSTLY = 0.75
 _LEAST_ERROR = 0.02  # the chart of calibration hardly shows less
 
 
@@ -29,7 +30,8 @@ class Calibration(Fix):
     slope: float
     intercept: float | None  # None for a softmax, whose temperature is 1 / slope
     claimed: float = 0  # the mean confidence before
-    correct: float = 0  # and the share that is right
+    correct: float = 0  # and the share that is right,
+    is_overall: bool = True  # of all predictions, or else of those with the scores that are most off
 
     @staticmethod
     def applies_to(dataset: Dataset) -> bool:
@@ -46,14 +48,15 @@ class Calibration(Fix):
         if not len(rows):
             return cls(1, 0)
         score, is_correct = predictions.score[table.prediction[rows]], table.outcome[rows] == Outcome.CORRECT
-        means = float(score.mean()), float(is_correct.mean())
+        means = _plainest_gap(score, is_correct)
         if (values := _softmax_scores(trial.dataset)) is not None:
             rows = rows[:: len(rows) * values.shape[1] // _MOST_CELLS + 1]
             return cls(
                 _inverse_temperature(values[table.prediction[rows]], table.true_class[rows]), None, *means
             )
         step = len(rows) // _MOST_SCORES + 1
-        return cls(*_platt(_logit(score[::step]), is_correct[::step]), *means)
+        slope, intercept = _platt(_logit(score[::step]), is_correct[::step])
+        return cls(slope, intercept, *means)
 
     def measure(self, trial: Trial) -> tuple[str, Gain] | None:
         table, predictions, rows = trial.table, trial.dataset.predictions, _rows(trial)
@@ -96,9 +99,10 @@ class Calibration(Fix):
         return Threshold(before.overall and float(self._mapped(before.overall)), by_class)
 
     def sentence(self, dataset: Dataset) -> str:
-        if abs(self.claimed - self.correct) >= _LEAST_ERROR / 2:
-            return f"Calibrate the scores: they average {self.claimed:.0%}, but {self.correct:.0%} are right."
-        return f"Calibrate the scores: they lie too {'far apart' if self.slope < 1 else 'close together'}."
+        claimed, correct = f"{self.claimed:.0%}", f"{self.correct:.0%}"
+        if self.is_overall:
+            return f"Calibrate the scores: they average {claimed}, but {correct} are right."
+        return f"Calibrate the scores: those of about {claimed} are right {correct} of the time."
 
     def settings(self) -> dict[str, Any]:
         if self.intercept is None:
@@ -115,6 +119,15 @@ class Calibration(Fix):
 def _rows(trial: Trial) -> np.ndarray:
     """The predictions that reach the threshold: a detector's many hopeless ones would drown the rest."""
     return np.flatnonzero(trial.distribution.predictions)
+
+
+def _plainest_gap(score: np.ndarray, is_correct: np.ndarray) -> tuple[float, float, bool]:
+    """The mean score and the share that is right: overall, unless too high and too low scores cancel out."""
+    bins = bin_of(score, CALIBRATION_BINS)
+    gaps = np.bincount(bins, score - is_correct)
+    is_overall = bool(abs(gaps.sum()) >= _MOSTLY * np.abs(gaps).sum())
+    among = is_overall | (bins == np.argmax(gaps**2 / np.maximum(np.bincount(bins), 1)))
+    return float(score[among].mean()), float(is_correct[among].mean()), is_overall
 
 
 def _logit(score: Any) -> np.ndarray:

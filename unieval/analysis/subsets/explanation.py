@@ -25,6 +25,12 @@ class Explanation:
     # For OBJECTS and for PREDICTIONS, where the subset has a rate: its outcomes, and its baseline's.
     outcomes: dict[Condition, tuple[dict[str, int], dict[str, int]]]
 
+    def excess(self, side: Condition) -> float:
+        """One side's errors beyond those that the baseline's rate would give."""
+        own, usual = self.outcomes[side]
+        rate = usual.get("correct", 0) / max(sum(usual.values()), 1)
+        return sum(own.values()) * rate - own.get("correct", 0)
+
 
 def explain(distribution: Distribution, conditions: Conditions) -> Explanation:
     baseline = tuple(each for each in conditions if each.variable in _CLASSES)

@@ -13,7 +13,10 @@ from unieval.analysis.metrics import METRICS, RATES
 from unieval.analysis.subsets.weak import MEAN
 from unieval.core.task import Task
 
-EXCESS_HELP = "How many fewer errors there would be if it did as well as its class, or else as the whole."
+EXCESS_HELP = (
+    "How many fewer errors there would be, in recall and precision together, if it did as well as its class, "
+    "or else as the whole."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +61,13 @@ def measures_of(rules: pd.DataFrame, variables: Variables, task: Task) -> dict[s
             name, f"Mean {title}", help, numbers(name), spell, scale=100 if variable.unit == "share" else 1
         )
 
-    noun = task.noun
+    noun, predicted = task.noun, task.predicted_noun
     gap_help = "F1 less that of its class, or else of the whole. Recall or precision where it has only one."
     measures = [
         Measure("rule", "Subset", "What its members have in common.", rules["rule"].to_numpy(object)),
         count("excess_errors", "Excess errors", EXCESS_HELP),
         count("objects", f"{noun.capitalize()}s", f"How many {noun}s of the ground truth it holds."),
-        count("predictions", "Predictions", "How many predictions it holds."),
+        count("predictions", f"{predicted.capitalize()}s", f"How many {predicted}s it holds."),
         *(
             Measure(
                 name,

@@ -66,7 +66,7 @@ def _trials(distribution: Distribution) -> Trials:
         groups_of(table.matches).of_image[table.image[rows]],
         np.concatenate([table.true_class[objects], table.predicted_class[predictions]]),
         len(table.dataset.classes),
-        mirrored=table.dataset.task.is_single_label or table.weight is not None,
+        mirrored=table.dataset.task.has_mirrored_errors or table.weight is not None,
         weight=None if table.weight is None else table.weight[rows],
     )
 

@@ -17,7 +17,7 @@ from unieval.analysis.metrics import metrics
 from unieval.analysis.metrics.resampling import ALPHA
 from unieval.core.conditions import OBJECTS, PREDICTIONS, WRONG
 from unieval.core.words import counted
-from unieval.evaluation.brief.verdict import changes, in_100, on_one, on_two
+from unieval.evaluation.brief.verdict import changes, in_100, mistake_nouns, on_one, on_two
 from unieval.evaluation.comparison import Comparison, under
 from unieval.evaluation.results import Model, Results
 from unieval.views.report import brief
@@ -62,7 +62,8 @@ def _short(name: str, letters: int = 32) -> str:
 def _scope(distribution: Distribution) -> str:
     said = f"Tested on {counted(int(distribution.images.sum()), 'image')}"
     if not (task := distribution.dataset.task).is_single_label and distribution.has_recall:
-        said += f" with {counted(distribution.table.count(distribution.objects), f'labelled {task.noun}')}"
+        noun = task.noun if task.is_multilabel else f"labelled {task.noun}"
+        said += f" with {counted(distribution.table.count(distribution.objects), noun)}"
     only = wording.describe_all(distribution.conditions, distribution.variables)
     return f"{said}. Limited to {only}." if only else f"{said}."
 
@@ -148,16 +149,20 @@ def _gains_and_losses(compared: Comparison[Model]) -> list[Column]:
 
 def _mover(compared: Comparison[Model], part: Part, both: Sequence[Mistakes], parts: int) -> Card:
     """It is pictured by whichever of misses and false alarms accounts for more of its change."""
-    a, b = both
+    (a, b), nouns = both, mistake_nouns(compared.a.dataset.task)
     (old, new), within, is_loss = compared.names, (part.condition,), sum(b) > sum(a)
     if (b.misses - a.misses >= b.false_alarms - a.false_alarms) == is_loss:
         shown = compared.objects("broken" if is_loss else "fixed", (*within, OBJECTS))
         caption = f"Only {old if is_loss else new} gets these right"
     else:
         shown = compared.wrong_predictions(within)[is_loss]
-        caption = f"False alarms of {new if is_loss else old}"
-    words = changes(a, b) + ("" if _is_clear(compared, part, is_loss, parts) else "; may be chance")
+        caption = f"{_caption(nouns[1])} of {new if is_loss else old}"
+    words = changes(a, b, nouns) + ("" if _is_clear(compared, part, is_loss, parts) else "; may be chance")
     return Card(part.name, f"{words}.", caption, shown.distribution)
+
+
+def _caption(noun: str) -> str:
+    return counted(0, noun).partition(" ")[2].capitalize()
 
 
 def _is_clear(compared: Comparison[Model], part: Part, is_loss: bool, parts: int) -> bool:
@@ -175,13 +180,12 @@ def _is_clear(compared: Comparison[Model], part: Part, is_loss: bool, parts: int
 
 def _most_mistakes(evaluation: Results) -> Column:
     parts = {part: each for part, (each,) in mistakes_by_part(evaluation.distribution).items() if sum(each)}
-    cards = []
+    cards, nouns = [], mistake_nouns(evaluation.dataset.task)
     for part in sorted(parts, key=lambda part: -sum(parts[part]))[:_SHOWN]:
         misses, false_alarms = parts[part]
-        side, caption = (OBJECTS, "Misses") if misses >= false_alarms else (PREDICTIONS, "False alarms")
-        counts = zip(parts[part], ("miss", "false alarm"), strict=True)
+        side, kind = (OBJECTS, nouns[0]) if misses >= false_alarms else (PREDICTIONS, nouns[1])
+        counts = zip(parts[part], nouns, strict=True)
         words = " and ".join(counted(count, noun) for count, noun in counts if count)
-        cards.append(
-            Card(part.name, f"{words}.", caption, evaluation.where(part.condition, side, WRONG).distribution)
-        )
+        shown = evaluation.where(part.condition, side, WRONG).distribution
+        cards.append(Card(part.name, f"{words}.", _caption(kind), shown))
     return Column("Where it makes most mistakes", cards, "It makes none.")

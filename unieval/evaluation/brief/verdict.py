@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,12 @@ from unieval.analysis.comparison.movers import Mistakes
 from unieval.analysis.comparison.verdict import Direction, direction
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import class_tally
+from unieval.analysis.findings.phrases import error_noun
 from unieval.core.gates import MIN_LOSS
+from unieval.core.task import Task
 from unieval.core.words import counted, listed
 from unieval.evaluation.comparison import Comparison
 from unieval.evaluation.results import Model
-
-if TYPE_CHECKING:
-    pass
 
 
 class PlainVerdict(NamedTuple):
@@ -36,18 +36,25 @@ def in_100(rate: np.ndarray) -> str:
     return f"{np.clip(100 * value, 0.1, 99.9):.1f}" if is_nearly_all_or_none else f"{100 * value:.0f}"
 
 
-def changes(a: Mistakes, b: Mistakes) -> str:
+def mistake_nouns(task: Task) -> tuple[str, str]:
+    """What a class's two kinds of mistake are called."""
+    return (f"lost {task.noun}", f"wrongly added {task.noun}") if task.is_dense else ("miss", "false alarm")
+
+
+def changes(a: Sequence[int], b: Sequence[int], nouns: Sequence[str]) -> str:
     """Such as "3 more misses and 1 fewer false alarm"; empty if neither count changed."""
     return " and ".join(
         counted(abs(after - before), f"{'more' if after > before else 'fewer'} {noun}")
-        for before, after, noun in zip(a, b, ("miss", "false alarm"), strict=True)
+        for before, after, noun in zip(a, b, nouns, strict=True)
         if before != after
     )
 
 
 def on_one(name: str, distribution: Distribution) -> PlainVerdict:
     total, noun = class_tally(distribution).total(), distribution.dataset.task.noun
-    if np.isnan(total.precision):
+    if distribution.dataset.task.is_dense and total.has_recall:  # precision would say the same again
+        reports = ""
+    elif np.isnan(total.precision):
         reports = "It reports nothing." if total.has_precision else ""
     else:
         reports = f"Of 100 of its reports, {in_100(total.precision)} are right."
@@ -94,7 +101,11 @@ def _clear_losses(compared: Comparison[Model]) -> list[str]:
 
 def _trade(compared: Comparison[Model]) -> str:
     a, b = (Mistakes.of(class_tally(each.distribution).total()) for each in (compared.a, compared.b))
-    (old, new), changed = compared.names, changes(a, b)
+    (old, new), task = compared.names, compared.a.dataset.task
+    if task.is_dense:  # a wrong pixel is lost to one class and added to another
+        changed, kinds = changes([max(a)], [max(b)], [error_noun(task)]), f"{error_noun(task)}s"
+    else:
+        changed, kinds = changes(a, b, mistake_nouns(task)), "misses and false alarms"
     if not changed:
-        return "On these images, they have as many misses and false alarms as each other."
+        return f"On these images, they have as many {kinds} as each other."
     return f"On these images, {new} has {changed} than {old}."

@@ -65,7 +65,7 @@ def _no_class_help(table: Table, side: Side) -> str:
         return "No prediction accounts for them."
     if table.options.all_pairs:
         return "Predictions with no object near them."
-    return "Each object is counted once, by its best prediction. The others are extra."
+    return "Each label is counted once, by its best prediction. The others are extra."
 
 
 def cell_sentences(table: Table) -> dict[tuple[int, int], str]:

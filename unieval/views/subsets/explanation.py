@@ -1,15 +1,19 @@
 """The chosen subset: how far it falls short, which condition does it, and by which errors."""
 
 from unieval.analysis import wording
-from unieval.analysis.causes.diagnosis import Cause
+from unieval.analysis.causes.diagnosis import SIDES, Cause
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import share
 from unieval.analysis.distribution.variables import Variables
 from unieval.analysis.findings import held_back
+from unieval.analysis.findings.phrases import roughly, side_noun
 from unieval.analysis.metrics import METRICS
 from unieval.analysis.subsets.explanation import Explanation
-from unieval.core.conditions import OBJECTS, Condition, Conditions, one_of
+from unieval.analysis.subsets.measures import whole_number
+from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions, one_of
 from unieval.core.outcomes import OUTCOME_TITLES
+from unieval.core.task import Task
+from unieval.core.words import counted
 from unieval.views.common.markup import NOTHING, Content, Markup, join, muted, swatch, tag, toggle
 from unieval.views.common.palette import OUTCOME_COLOURS
 
@@ -29,18 +33,29 @@ def explanation(
     return tag("div.subset-why", tag("p", headline, tip=help), sides, along, shares)
 
 
-def as_cause(cause: Cause | None) -> Markup:
-    """The table measures a rule against the whole, and a cause is measured against more."""
-    if cause is None:
-        return NOTHING
-    excess, rate = cause.excess, "recall" if cause.side == "objects" else "precision"
-    expected = wording.percent(1 - excess.expected / excess.trials)
-    known = "classes and the stronger causes" if cause.stronger else "classes"
-    return tag(
-        "p",
-        f"A cause: its {known} predict a {rate} of {expected}, so it adds "
-        f"about {wording.counted(round(excess.errors), 'error')} among {cause.side}.",
-    )
+def excess_errors(found: Explanation, task: Task, cause: Cause | None) -> Markup:
+    """How the table's number comes about. A cause has its own: on one side, and against more."""
+    nouns = {side: f"{side_noun(task, name)}s" for name, side in SIDES.items()}
+    parts = {side: found.excess(side) for side in found.outcomes}
+    against = f"Against {'its class' if found.baseline else 'everything'}"
+    said = []
+    if len(parts) == 2 and not task.has_mirrored_errors:
+        total, first = round(sum(parts.values())), round(parts[OBJECTS])
+        said.append(
+            f"{against}, it has {whole_number(total)} excess errors: {whole_number(first)} among "
+            f"{nouns[OBJECTS]} and {whole_number(total - first)} among {nouns[PREDICTIONS]}."
+        )
+    elif cause and parts:
+        said.append(f"{against}, it has {whole_number(sum(parts.values()) / len(parts))} excess errors.")
+    if cause:
+        excess, rate = cause.excess, "recall" if cause.side == "objects" else "precision"
+        known = "classes and the stronger causes" if cause.stronger else "classes"
+        said.append(
+            f"It is a cause: its {known} predict a {rate} of "
+            f"{wording.percent(1 - excess.expected / excess.trials)}, and against that it adds about "
+            f"{counted(roughly(excess.errors), 'error')} among {nouns[SIDES[cause.side]]}."
+        )
+    return tag("p", " ".join(said)) if said else NOTHING
 
 
 def _side(found: Explanation, subset: Distribution, side: Condition, selection: Conditions) -> Markup:
@@ -50,11 +65,11 @@ def _side(found: Explanation, subset: Distribution, side: Condition, selection: 
         return tag(kind, content, tip=help, **toggle(conditions, conditions == selection))
 
     own, usual = found.outcomes[side]
-    is_classification = subset.dataset.task.is_single_label
-    noun = subset.dataset.task.noun if side == OBJECTS else "prediction"
-    right, members = own.get("correct", 0), wording.counted(sum(own.values()), noun)
+    task = subset.dataset.task
+    noun = side_noun(task, "objects" if side == OBJECTS else "predictions")
+    right, members = own.get("correct", 0), counted(sum(own.values()), noun)
     words = f"{right:,} of " + link("span.why-all", members, side)
-    if side != OBJECTS or is_classification:
+    if side != OBJECTS or task.has_mirrored_errors:
         words += f" {'is' if right == 1 else 'are'} correct"
     else:
         unsure = held_back(subset)
@@ -64,7 +79,7 @@ def _side(found: Explanation, subset: Distribution, side: Condition, selection: 
     keys = []
     for name, count in own.items():
         key = swatch(OUTCOME_COLOURS[name]), f"{OUTCOME_TITLES[name]} ", tag("b", f"{count:,}")
-        keys.append(link("span", key, side, one_of("outcome", name), help=subset.dataset.task.help_for(name)))
+        keys.append(link("span", key, side, one_of("outcome", name), help=task.help_for(name)))
     rows = _outcome_bar("This subset", own, rate) + _outcome_bar(baseline, usual, rate)
     return tag("p.why-lost", words, ".") + tag("div.why-rows", rows) + tag("div.legend", keys)
 

@@ -79,7 +79,7 @@ def _settings(shown: Listing) -> None:
             MOST_COUNT,
             field="min_count",
             step=10,
-            help="A subset needs this many objects, or this many predictions.",
+            help="A subset needs this many in the ground truth, or this many predictions.",
         )
         _option(
             st.number_input,

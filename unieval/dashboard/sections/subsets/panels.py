@@ -84,8 +84,11 @@ def _explained(
     distribution, inside = evaluation.distribution, evaluation.distribution.where(subset)
     side = (*counted_sides(inside), OBJECTS)[0]
     steps = cause_profile(distribution, cause) if cause else profile(distribution, subset, side)
-    along = profile_chart(distribution, steps) + subset_explanation.as_cause(cause)
-    return subset_explanation.explanation(explain(distribution, subset), inside, selection, along)
+    found = explain(distribution, subset)
+    excess = subset_explanation.excess_errors(found, distribution.dataset.task, cause)
+    return subset_explanation.explanation(
+        found, inside, selection, profile_chart(distribution, steps) + excess
+    )
 
 
 def _select(sent: Any) -> None:
