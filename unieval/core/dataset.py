@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -158,6 +158,7 @@ class Dataset:
     training: Training | None = None
     coco_truth: Callable[[], bytes] | None = None  # the truth's COCO document as UTF-8, if it was one
     whole_truth: Callable[[], "Dataset"] | None = None  # with every image, where some are not evaluated
+    origin: Any = None  # the readers' `Origin`, if the truth came from files
 
     @property
     def protocols(self) -> list[type[ScoringRules]]:

@@ -72,7 +72,7 @@ class CocoDocument:
     def _class_id(self, name: str | None) -> Any:
         assert name is not None
         if name not in self._class_ids:
-            self._class_ids[name] = _next_id(category["id"] for category in self.categories)
+            self._class_ids[name] = next_id(category["id"] for category in self.categories)
             self.categories.append({"id": self._class_ids[name], "name": name})
         return self._class_ids[name]
 
@@ -149,7 +149,7 @@ class CocoDocument:
     def _number(self) -> None:
         """Give a new id to each annotation that has none of its own."""
         ids = [_value(record, "id") for record in self.annotations]
-        fresh, taken = count(_next_id(ids)), set()
+        fresh, taken = count(next_id(ids)), set()
         for record, id in zip(self.annotations, ids, strict=True):
             if not isinstance(id, int | str) or id in taken:
                 id = record["id"] = next(fresh)
@@ -179,7 +179,7 @@ def _upright(record: Record) -> Record:
     return kept
 
 
-def _next_id(ids: Iterable[Any]) -> int:
+def next_id(ids: Iterable[Any]) -> int:
     keys = (as_key(id) for id in ids if isinstance(id, int | str))
     return max((key for key in keys if isinstance(key, int)), default=0) + 1
 

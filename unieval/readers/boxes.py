@@ -29,6 +29,14 @@ def to_xywh(numbers: np.ndarray, box_format: str, sizes: np.ndarray, image: np.n
     return boxes * np.tile(sizes, 2)[image] if box_format.endswith(NORMALISED) else boxes
 
 
+def from_xywh(box: np.ndarray, box_format: str, size: np.ndarray) -> np.ndarray:
+    """One box as a format writes it. `size` is its image's width and height."""
+    corner, sides = np.split(box / np.tile(size, 2) if box_format.endswith(NORMALISED) else box, 2)
+    if layout(box_format) == "xyxy":
+        return np.hstack([corner + (box_format == "voc"), corner + sides])
+    return np.hstack([corner + sides / 2 * (layout(box_format) == "cxcywh"), sides])
+
+
 def layout(box_format: str) -> str:
     """xywh, xyxy or cxcywh, whatever the unit."""
     return box_format.removesuffix(NORMALISED).replace("voc", "xyxy")

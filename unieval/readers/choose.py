@@ -1,5 +1,6 @@
 """Hands the input given as the truth, or as predictions, to the reader of its format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from unieval.readers.formats.format import Format, Request
 from unieval.readers.io.files import Files, shared_folder, suffix
 from unieval.readers.io.json_text import json_bytes, parse
 from unieval.readers.io.tables import from_frame
+from unieval.readers.origin import TruthFiles
 from unieval.readers.raw import RawAnnotations
 from unieval.readers.recognise import FileSet
 from unieval.readers.shared_truth import read_once
@@ -85,7 +87,7 @@ def _refuse_one_side(request: Request) -> None:
 def _from_files(contents: Contents, request: Request) -> RawAnnotations:
     files, chosen = contents.files, _choose(contents, request.role)
     if chosen is None:
-        return read_class_folders(files, contents.pictures)
+        return _with_files(read_class_folders(files, contents.pictures), request, files, contents.pictures)
     assert isinstance(chosen.kind, Format)
     others = [one for one in contents.annotations if one.members[0] not in chosen.members]
     names = contents.names_for(chosen, others if request.role == "predictions" else [])
@@ -103,6 +105,14 @@ def _from_files(contents: Contents, request: Request) -> RawAnnotations:
         raw.splits = read_splits(files, names_file)
     shared = shared_folder(chosen.members) or files.name
     raw.home = "/".join("images" if part == "labels" else part for part in shared.split("/"))
+    return _with_files(raw, request, files, chosen.members)
+
+
+def _with_files(
+    raw: RawAnnotations, request: Request, files: Files, members: Sequence[str]
+) -> RawAnnotations:
+    if request.role == "truth":
+        raw.files = TruthFiles(files, members, request.names_file, raw.written_images, len(raw))
     return raw
 
 

@@ -18,6 +18,7 @@ from unieval.geometry.skeletons import Skeleton
 from unieval.geometry.tags import Tags
 from unieval.geometry.whole_images import WholeImages
 from unieval.readers.keys import Key, as_key, factorize, places
+from unieval.readers.origin import TruthFiles
 
 # How sure the box format is: its fields are named; its format has a standard; or it is only a habit.
 Convention = Literal["named", "standard", "habit"]
@@ -30,7 +31,7 @@ _BY_ROW = ("image", "label", "boxes", "score", "class_scores", "crowd", "difficu
 class RawAnnotations:
     source: str  # what messages call the files
     format: str
-    where: Callable[[int], str]  # the file and record of a row
+    where: Callable[[int], str]  # the file and record of a row. It ends in the record's number
 
     image: np.ndarray  # each row's place in the lists of images
     image_names: Sequence[str] | None = None
@@ -84,6 +85,7 @@ class RawAnnotations:
     partly_labelled: Mapping[int, Collection[Key]] | None = None
     frequency: Mapping[Key, str | None] | None = None  # by the class's id
     document: Callable[[], bytes] | None = None
+    files: TruthFiles | None = None
     columns: dict[str, Any] = field(default_factory=dict)  # a table's header for each role
     notes: list[Note] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # each choice made, as the option that makes it

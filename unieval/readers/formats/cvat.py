@@ -25,7 +25,7 @@ def _read(request: Request) -> RawAnnotations:
         image_name = image.get("name") or image.get("id", "")
         drawings.append(Drawing(image_name, f'{source}, image "{image_name}"', (width, height)))
         for element in image.iterchildren("*"):
-            _draw(drawings[-1], element, source)
+            draw(drawings[-1], element, source)
     if not any(drawing.shapes for drawing in drawings) and root.find("image/tag") is not None:
         raise InputError(
             f'{source} holds only tags. For classification, export it as "ImageNet", a folder a class.'
@@ -34,7 +34,7 @@ def _read(request: Request) -> RawAnnotations:
     return from_drawings(drawings, source, "CVAT", "xyxy", classes)
 
 
-def _draw(drawing: Drawing, element: Any, source: str) -> None:
+def draw(drawing: Drawing, element: Any, source: str) -> None:
     def numbers(*keys: str) -> tuple[float, ...]:
         return tuple(number(element.get(key), key, element, source) for key in keys)
 

@@ -8,12 +8,12 @@ from unieval.readers.formats.format import Format, Opening, Request
 from unieval.readers.io.files import base, is_picture
 from unieval.readers.raw import RawAnnotations
 
-_NAME = "List of images and classes"
-_LINE = re.compile(r'"?(.*?)"?((?:[ \t]+\d+)*)')
+NAME = "List of images and classes"
+LINE = re.compile(r'"?(.*?)"?((?:[ \t]+\d+)*)')
 
 
 def _recognises(opening: Opening) -> bool:
-    lines = [found for line in opening.lines if (found := _LINE.fullmatch(line)) and found[2]]
+    lines = [found for line in opening.lines if (found := LINE.fullmatch(line)) and found[2]]
     if not lines or base(opening.name) == "synsets.txt":
         return False
     is_whole = len(lines) == len(opening.lines) and all(len(line[2].split()) == 1 for line in lines)
@@ -22,12 +22,12 @@ def _recognises(opening: Opening) -> bool:
 
 def _read(request: Request) -> RawAnnotations:
     lines = enumerate(request.files.text(request.name).splitlines(), 1)
-    found = {number: parts for number, line in lines if (parts := _LINE.fullmatch(line.strip())) and parts[0]}
+    found = {number: parts for number, line in lines if (parts := LINE.fullmatch(line.strip())) and parts[0]}
     cells = {number: (parts[1], parts[2].split()) for number, parts in found.items()}
-    raw = label_sets.from_choices(request, request.title, _NAME, cells, "line")
+    raw = label_sets.from_choices(request, request.title, NAME, cells, "line")
     if not raw.label_sets and (unlabelled := len(cells) - len(raw)):
         raw.note(f"left out {counted(unlabelled, 'image')} with no class.")
     return raw
 
 
-FORMAT = Format(name=_NAME, recognises=_recognises, read=_read)
+FORMAT = Format(name=NAME, recognises=_recognises, read=_read)

@@ -17,7 +17,7 @@ from unieval.readers.io.json_text import json_bytes, parse
 from unieval.readers.raw import RawAnnotations
 
 _NAME = "Label Studio"
-_LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "labels")
+LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "labels")
 
 
 class _Value(msgspec.Struct):
@@ -38,7 +38,7 @@ class _Value(msgspec.Struct):
     labels: list[str] = []
 
 
-class _Result(msgspec.Struct):
+class Result(msgspec.Struct):
     id: str | int | None = None
     type: str = ""
     value: _Value = msgspec.field(default_factory=_Value)
@@ -51,13 +51,13 @@ class _Result(msgspec.Struct):
 class _Work(msgspec.Struct):
     """One annotation of a task, or one prediction for it."""
 
-    result: list[_Result] = []
+    result: list[Result] = []
     was_cancelled: bool | None = None
     ground_truth: bool | None = None
     score: float | None = None
 
 
-class _Task(msgspec.Struct):
+class Task(msgspec.Struct):
     data: dict[str, Any]
     annotations: list[_Work] = []
     completions: list[_Work] = []  # what older versions call annotations
@@ -69,14 +69,14 @@ def _is_whole(opening: Opening) -> bool:
 
 
 def _recognises(opening: Opening) -> bool:
-    is_minimal = opening.has_fields("original_width") and any(map(opening.has_fields, _LABEL_FIELDS))
+    is_minimal = opening.has_fields("original_width") and any(map(opening.has_fields, LABEL_FIELDS))
     return opening.json.startswith("[") and (_is_whole(opening) or is_minimal)
 
 
 def _read(request: Request) -> RawAnnotations:
     source, data = request.title, json_bytes(request.files, request.name)
     is_whole = _is_whole(Opening(request.files, request.name))
-    tasks = parse(data, list[_Task], source) if is_whole else _from_minimal(data, source)
+    tasks = parse(data, list[Task], source) if is_whole else _from_minimal(data, source)
     predicted = [[work for work in task.predictions if isinstance(work, _Work)] for task in tasks]
     annotated = [
         [work for work in task.annotations + task.completions if not work.was_cancelled] for task in tasks
@@ -85,7 +85,7 @@ def _read(request: Request) -> RawAnnotations:
     works = predicted if is_predicted else annotated
     done = {
         number: (
-            _picture(task, f"{source}, task {number}"),
+            picture_of(task, f"{source}, task {number}"),
             max(each[::-1], key=lambda w: bool(w.ground_truth)),
         )
         for number, (task, each) in enumerate(zip(tasks, works, strict=True), 1)
@@ -105,7 +105,7 @@ def _read(request: Request) -> RawAnnotations:
     return raw
 
 
-def _from_minimal(data: bytes, source: str) -> list[_Task]:
+def _from_minimal(data: bytes, source: str) -> list[Task]:
     """JSON-MIN puts each shape's value and its image's size together, under the name of its control."""
     tasks = []
     for record in parse(data, list[dict[str, Any]], source):
@@ -113,10 +113,10 @@ def _from_minimal(data: bytes, source: str) -> list[_Task]:
         shapes = [shape for each in lists for shape in each if isinstance(shape, dict)]
         results = [shape | {"value": shape} for shape in shapes if "original_width" in shape]
         tasks.append({"data": record, "annotations": [{"result": results}]})
-    return parse(msgspec.json.encode(tasks), list[_Task], source)
+    return parse(msgspec.json.encode(tasks), list[Task], source)
 
 
-def _picture(task: _Task, title: str) -> str:
+def picture_of(task: Task, title: str) -> str:
     texts = [unquote(value) for value in task.data.values() if isinstance(value, str)]
     names = (re.sub(r"\?.*", "", text.rpartition("?d=")[2]) for text in texts)
     name = next(filter(is_picture, names), task.data.get("image"))
@@ -139,21 +139,21 @@ def _classes(request: Request, source: str, done: dict[int, tuple[str, _Work]]) 
 def _shapes(source: str, done: dict[int, tuple[str, _Work]]) -> RawAnnotations:
     drawings = []
     for number, (name, work) in done.items():
-        sized = next((result for result in work.result if result.original_width), _Result())
+        sized = next((result for result in work.result if result.original_width), Result())
         drawing = Drawing(name, f"{source}, task {number}", (sized.original_width, sized.original_height))
         # A shape and its class can be two results with one id.
-        regions: dict[Any, list[_Result]] = {}
+        regions: dict[Any, list[Result]] = {}
         for place, result in enumerate(work.result):
             regions.setdefault(result.id or (place,), []).append(result)
         for results in regions.values():
-            _draw(drawing, results)
+            draw(drawing, results)
         drawings.append(drawing)
     return from_drawings(drawings, source, _NAME, "xyxy", [])
 
 
-def _draw(drawing: Drawing, results: list[_Result]) -> None:
+def draw(drawing: Drawing, results: list[Result]) -> None:
     result, value = results[0], results[0].value
-    labels = [label for one in results for name in _LABEL_FIELDS for label in getattr(one.value, name)]
+    labels = [label for one in results for name in LABEL_FIELDS for label in getattr(one.value, name)]
     if value.rle is not None:
         raise InputError(
             f'{drawing.title}: brush masks are not supported here. Export the project as "COCO".'

@@ -17,7 +17,7 @@ from unieval.readers.masks import Patch
 from unieval.readers.raw import RawAnnotations
 
 
-class _Shape(msgspec.Struct):
+class WrittenShape(msgspec.Struct):
     label: str
     points: list[tuple[float, float]]
     shape_type: str | None = None
@@ -29,7 +29,7 @@ class _Shape(msgspec.Struct):
 
 
 class _File(msgspec.Struct, rename="camel"):
-    shapes: list[_Shape]
+    shapes: list[WrittenShape]
     image_path: str | None = None
     image_width: float | None = None
     image_height: float | None = None
@@ -43,11 +43,11 @@ def _read(request: Request) -> RawAnnotations:
     for name, image, document in zip(names, images, documents, strict=True):
         drawings.append(Drawing(image, files.title(name), (document.image_width, document.image_height)))
         for shape in document.shapes:
-            _draw(drawings[-1], shape)
+            draw(drawings[-1], shape)
     return from_drawings(drawings, files.name, "LabelMe", "xyxy", [])
 
 
-def _draw(drawing: Drawing, written: _Shape) -> None:
+def draw(drawing: Drawing, written: WrittenShape) -> None:
     kind, points = written.shape_type or "polygon", written.points
     shape = Shape(written.label, (), None, written.score, bool(written.difficult), written.flags or {})
     if written.label == "__ignore__":
@@ -77,7 +77,7 @@ def _draw(drawing: Drawing, written: _Shape) -> None:
         drawing.skipped.append(kind)
 
 
-def _patch(written: _Shape, left: float, top: float, title: str) -> Patch:
+def _patch(written: WrittenShape, left: float, top: float, title: str) -> Patch:
     from PIL import Image
 
     try:

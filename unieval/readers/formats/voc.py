@@ -12,8 +12,8 @@ from unieval.readers.io.xml_files import attribute_value, number, parse_xml
 from unieval.readers.options import option_for
 from unieval.readers.raw import RawAnnotations
 
-_CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_TURNED = ("cx", "cy", "w", "h", "angle")
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+TURNED = ("cx", "cy", "w", "h", "angle")
 
 
 def _read(request: Request) -> RawAnnotations:
@@ -81,10 +81,10 @@ def _shape(element: Any, title: str) -> Shape:
     score = fields.get("score") or fields.get("confidence")
     if "robndbox" in fields:  # roLabelImg's
         box = _fields(element.find("robndbox"))
-        x, y, width, height, radians = (number(box.get(key), key, element, title) for key in _TURNED)
+        x, y, width, height, radians = (number(box.get(key), key, element, title) for key in TURNED)
         corners, turn = [x - width / 2, y - height / 2, x + width / 2, y + height / 2], math.degrees(radians)
     else:
-        corners = [number(box.get(key), key, element, title) for key in _CORNERS]
+        corners = [number(box.get(key), key, element, title) for key in CORNERS]
     shape = Shape(
         fields["name"],
         tuple(corners),

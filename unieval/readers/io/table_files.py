@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
 
@@ -36,7 +37,8 @@ def read_table(files: Files, name: str) -> Table:
     if start.startswith(b"PAR1"):
         return from_frame(_parquet(files.read(name), source), source, "Parquet table")
     if start.startswith(b"PK\x03\x04"):
-        return _under_header(_workbook(files.read(name), source), source, "Excel table")
+        sheet, grid = _workbook(files.read(name), source)
+        return replace(_under_header(grid, source, "Excel table"), sheet=sheet)
     opening = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n\t")
     if re.match(rb'\[\s*\{|\{\s*"', opening):
         is_list, row = opening.startswith(b"["), dict[str, Any]
@@ -59,8 +61,8 @@ def _parquet(data: bytes, source: str) -> pd.DataFrame:
         raise InputError(f"{source} is a damaged or cut-off Parquet file. Export it again.") from error
 
 
-def _workbook(data: bytes, source: str) -> pa.Table:
-    """The cells of the first sheet that has known headers, else of the largest."""
+def _workbook(data: bytes, source: str) -> tuple[str, pa.Table]:
+    """The name and cells of the first sheet that has known headers, else of the largest."""
     try:
         unpacked = sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
         limits.check(unpacked, limits.WORKBOOK_BYTES, source, "bytes when unpacked")
@@ -72,12 +74,13 @@ def _workbook(data: bytes, source: str) -> pa.Table:
     except Exception as error:  # damage surfaces as many kinds
         raise InputError(f"{source} is not a readable Excel workbook. Save it as .xlsx or CSV.") from error
     headed = [
-        cells
-        for cells in sheets.values()
+        sheet
+        for sheet, cells in sheets.items()
         if any(_known(row) > 1 for row in cells.head(_OPENING_ROWS).to_numpy(str))
     ]
-    cells = headed[0] if headed else max(sheets.values(), key=lambda cells: cells.size)
-    return pa.table(
+    sheet = headed[0] if headed else max(sheets, key=lambda sheet: sheets[sheet].size)
+    cells = sheets[sheet]
+    return sheet, pa.table(
         {str(name): pa.array(cells[name].fillna("").tolist(), pa.large_string()) for name in cells}
     )
 
@@ -86,7 +89,7 @@ def _known(row: Sequence[str]) -> int:
     return sum(map(is_understood, row[:_OPENING_COLUMNS]))
 
 
-def _layout(text: str) -> tuple[str, int]:
+def layout(text: str) -> tuple[str, int]:
     """The separator that gives known headers, else rows of one width; and the widest row's cells."""
     opening = text[: text.find("\n", _OPENING_CHARACTERS) + 1 or None]
     # Separators and line ends inside quotes part nothing.
@@ -119,7 +122,7 @@ def _delimited(text: str, source: str) -> pa.Table:
         return "skip"
 
     try:
-        separator, width = _layout(text)
+        separator, width = layout(text)
         rows = text.count("\n") or text.count("\r")
         limits.check(rows - _OPENING_ROWS, limits.ANNOTATIONS, source, "rows")
         limits.check(width * rows, limits.TABLE_CELLS, source, "cells")
@@ -187,7 +190,8 @@ def _under_header(grid: pa.Table, source: str, format: str) -> Table:
     body, length = cells.filter(np.outer(filled.any(axis=1), is_body).ravel()), int(is_body.sum())
     headers = distinct_headers([name or f"{UNNAMED}{at}" for at, name in enumerate(headers)], source)
     columns = {name: body.slice(at * length, length) for at, name in enumerate(headers)}
-    return Table(source, format, columns, np.flatnonzero(is_body) + 1)
+    places = dict(zip(headers, (starts // height).tolist(), strict=True))
+    return Table(source, format, columns, np.flatnonzero(is_body) + 1, places)
 
 
 def _headers_for(row: Sequence[str]) -> list[str]:

@@ -26,6 +26,8 @@ class Table:
     format: str
     cells: Any  # a DataFrame, or Arrow text by header: a wide table has too many columns to convert each
     row_numbers: np.ndarray  # in the file
+    column_numbers: dict[str, int] = field(default_factory=dict)  # in a CSV file or a workbook, from 0
+    sheet: str = ""  # of a workbook
     _columns: dict[str, pd.Series] = field(default_factory=dict, init=False)
     _parsed: dict[str, np.ndarray | None] = field(default_factory=dict, init=False)
 

@@ -26,6 +26,7 @@ from unieval.readers.linking.scores import settle_scores
 from unieval.readers.linking.task_choice import default_task, note_unused_shapes
 from unieval.readers.linking.truth_boxes import settle_truth_boxes, settle_units
 from unieval.readers.options import Options
+from unieval.readers.origin import Origin
 from unieval.readers.raw import RawAnnotations, no_predictions, take_rows
 from unieval.readers.shared_truth import measured_once
 from unieval.tasks import TASKS
@@ -95,10 +96,19 @@ def link(
     if predicted.if_copy and (predictions.label == shapes.pairs[0]).mean() >= 0.95:
         raise predicted.if_copy
 
+    image_names = tuple(images.unique_names(truth))
+    origin = truth.files and Origin(
+        truth=truth.files,
+        options=options,
+        box_format=truth.box_format,
+        is_expanded=len(as_read) > truth.files.listed_objects,
+        image_names=image_names,
+        image_rows=image_rows,
+    )
     dataset = Dataset(
         task=task,
         images=Images(
-            tuple(images.unique_names(truth)),
+            image_names,
             shapes.sizes[:, 0].copy(),
             shapes.sizes[:, 1].copy(),
             truth.image_metadata,
@@ -122,6 +132,7 @@ def link(
         pictures=pictures and replace(pictures, files=pictures.files.only(filter(None, names)), names=names),
         coco_truth=truth.document,
         whole_truth=whole_truth,
+        origin=origin,
     )
     if task.is_multilabel:
         dataset = one_row_a_label(dataset)
