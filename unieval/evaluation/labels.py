@@ -1,6 +1,7 @@
 """Label issues as a table, and the truth with some of them fixed."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from unieval.analysis.comparison.images import on_images
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.label_issues.correction import Correction
 from unieval.analysis.label_issues.fixes import Fix, fixes_of
@@ -17,12 +19,20 @@ from unieval.analysis.label_issues.ranking import rank_suspects, within
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.export.coco import CocoDocument
-from unieval.export.predictions import label_columns
-from unieval.export.selection import BOX_PARTS, write_file
+from unieval.export.converted import converted
+from unieval.export.fitting import fitted
+from unieval.export.formats.writer import Unwritable
+from unieval.export.own_format import Rewritten, rewrite
+from unieval.export.saving import new_place, outside_truth, save_files
+from unieval.export.selection import BOX_PARTS, protect_inputs, write_file
 from unieval.export.spreadsheet import to_csv
 from unieval.geometry.masks import Masks
+from unieval.readers.io.files import Files, suffix
 
 Result = TypeVar("Result")
+# Any other ending, such as that of "fixed.v2", is part of a folder's name.
+_ENDINGS = {".zip", ".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml", ".npy", ".html"}
+_ENDINGS |= {".csv", ".tsv", ".tab", ".dat", ".xls", ".xlsx", ".xlsm", ".parquet", ".tar", ".gz", ".tgz"}
 
 
 def label_issues(distribution: Distribution, others: Sequence[Distribution] = ()) -> pd.DataFrame:
@@ -86,56 +96,104 @@ class CorrectedTruth(Generic[Result]):
             )
         keys = fixes["fix"] if isinstance(fixes, pd.DataFrame) else fixes
         self._original, self._evaluate, self._fixes = original, evaluate, list(map(Fix.of_key, keys))
-        self._correction = Correction.of(original, self._fixes, boxes_as_masks)
-        self._is_table = not original.task.has_shapes
-        self.suffix = ".csv" if self._is_table else ".json"
+        self._boxes_as_masks, self._is_table = boxes_as_masks, not original.task.has_shapes
+        self.suffix = ".csv" if self._is_table else ".json"  # of `to_bytes`
+
+    @cached_property
+    def _correction(self) -> Correction:
+        return fitted(Correction.of(self._original, self._fixes, self._boxes_as_masks))
 
     @cached_property
     def evaluation(self) -> Result:
         """The model against the corrected truth, at the same thresholds. Its own fixes favour it."""
         return self._evaluate(self._correction.corrected())
 
+    @property
+    def flags(self) -> dict[str, str]:
+        """The comment on each flagged image, by its name."""
+        return self._correction.flags
+
     @cached_property
-    def _of_whole_truth(self) -> Correction:
-        """What is written holds every image that came in, evaluated or not."""
+    def _whole_truth(self) -> Dataset | None:
         evaluated = self._original
-        if evaluated.whole_truth is None:
-            return self._correction
-        whole = _named_like(evaluated, evaluated.whole_truth())
-        return Correction.of(whole, self._fixes, self._correction.boxes_as_masks)
+        return evaluated.whole_truth and _named_like(evaluated, evaluated.whole_truth())
+
+    @cached_property
+    def _parts(self) -> list[Correction]:
+        """The fixes on the evaluated images, and any on the others, such as those of another split."""
+        evaluated = set(self._original.images.names)
+        others = [fix for fix in self._fixes if fix.image not in evaluated]
+        if not others or (whole := self._whole_truth) is None:
+            return [self._correction]
+        rest = on_images(whole, np.array([name not in evaluated for name in whole.images.names]))
+        return [self._correction, fitted(Correction.of(rest, others, self._boxes_as_masks))]
 
     @cached_property
     def changes(self) -> pd.DataFrame:
         """A row for each fix, with its `status`."""
-        statuses = self._of_whole_truth.statuses()
+        statuses = {fix: status for part in self._parts for fix, status in part.statuses().items()}
         return _described(list(statuses), not self._is_table).assign(status=list(statuses.values()))
 
     def to_bytes(self) -> bytes:
-        """COCO JSON, or CSV for labels of whole images."""
-        correction = self._of_whole_truth
-        if not self._is_table:
-            document = CocoDocument(correction.dataset)
-            document.correct(correction)
-            return document.to_json()
-        dataset = correction.corrected()
-        images, objects = dataset.images, dataset.objects
-        if dataset.task.is_multilabel:
-            rows = np.arange(len(images))
-            table = label_columns(dataset, objects, 1)
-        else:
-            rows = objects.image
-            table = pd.DataFrame({"label": np.array(dataset.classes.names, object)[objects.label]})
-        table.insert(0, "image", np.array(images.names, object)[rows], allow_duplicates=True)
-        metadata = images.metadata.reindex(rows).reset_index(drop=True)
-        return to_csv(
-            pd.concat([table, metadata.rename(columns={n: f"{n} (metadata)" for n in table})], axis=1)
-        )
+        """Whatever its own format: COCO JSON, or CSV for labels of whole images."""
+        whole = self._whole_truth
+        # One file cannot hold images in pixels beside others whose size is unknown.
+        if whole is None or whole.normalised != self._original.normalised:
+            return converted(self._correction)
+        return converted(fitted(Correction.of(whole, self._fixes, self._boxes_as_masks)))
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write it to a new file, with the list of changes beside it as NAME.changes.csv."""
-        path = Path(path).expanduser()
-        if path.exists():  # it could be the original, and the only copy
-            raise InputError(f"{path} already exists. Give the corrected truth a new name.")
-        content = self.to_bytes()
-        write_file(path.with_suffix(".changes.csv"), to_csv(self.changes))
-        return write_file(path, content)
+    @cached_property
+    def _rewritten(self) -> Rewritten:
+        try:
+            return rewrite(self._parts)
+        except Unwritable as reason:
+            name, kind = f"corrected{self.suffix}", "CSV" if self._is_table else "COCO JSON"
+            note = f"The truth comes back as {kind}, not in its own format: {reason}."
+            return Rewritten(Files(name, {name: self.to_bytes()}), [name], [name], notes=[note], is_own=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know about the files that `save` writes."""
+        return list(self._rewritten.notes)
+
+    def files(self, *, only_changed: bool = False, pictures: bool = True) -> Files:
+        """What `save` puts in a folder. `unieval.evaluate` takes it as a truth."""
+        return self._rewritten.chosen(only_changed, pictures)
+
+    def save(
+        self, path: str | os.PathLike[str], *, only_changed: bool = False, pictures: bool = True
+    ) -> Path:
+        """Write it under a new name, with the list of changes beside it as NAME.changes.csv.
+
+        A folder or a ".zip" gets a copy of what was given as the truth, in its own format, with the fixes
+        made: `only_changed` files, or all, with or without any `pictures` among them. A truth of one file
+        can be saved under that file's ending. ".json" gives COCO, and ".csv" a table of images' classes.
+        """
+        target = new_place(path, "the corrected truth")
+        ending = target.suffix.lower() if target.suffix.lower() in _ENDINGS else ""
+        beside = target.with_name(f"{target.stem if ending else target.name}.changes.csv")
+        protect_inputs(beside, self._original)
+        if ending in ("", ".zip"):
+            outside_truth(target, self._original)
+            written = save_files(self.files(only_changed=only_changed, pictures=pictures), target)
+            if not self._rewritten.is_own:
+                warnings.warn(self.notes[0], stacklevel=2)
+        else:
+            written = write_file(target, self._as_one_file(ending))
+        write_file(beside, to_csv(self.changes))
+        return written
+
+    def _as_one_file(self, ending: str) -> bytes:
+        if ending == self.suffix == ".json":
+            return self.to_bytes()
+        own = self._rewritten
+        if (name := own.only_file) and suffix(name) == ending:
+            return own.files.read(name)
+        if ending == self.suffix:
+            return self.to_bytes()
+        endings = dict.fromkeys([suffix(name) if name else ".zip", self.suffix])
+        said = own.notes[0] if not own.is_own else f"This truth is {self._original.reading.truth_format}."
+        raise InputError(
+            f"The corrected truth cannot be one {ending} file. {said} Name a folder, or end the name in "
+            f"{' or '.join(endings)}."
+        )

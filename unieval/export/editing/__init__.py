@@ -1,0 +1,1 @@
+"""Changing a part of a file, while the rest keeps its bytes."""
