@@ -4,7 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from unieval import InputError, compare, evaluate
-from unieval.cli import main, terminal
+from unieval.cli import main
+from unieval.cli.inputs import Inputs
 from unieval.evaluation.reports import report_html
 from unieval.export import report
 
@@ -39,7 +40,7 @@ def test_a_report_keeps_what_is_known_of_the_other_model(samples, tmp_path):
 def test_a_bad_name_is_refused_before_any_work(samples, tmp_path, monkeypatch, name, cause):
     files = [samples / "fashion" / f"{each}.csv" for each in ("truth", "cnn", "linear")]
     a, b = (evaluate(files[0], path) for path in files[1:])
-    for module, work in ((terminal, "load_models"), (report, "report_html")):
+    for module, work in ((Inputs, "models"), (report, "report_html")):
         monkeypatch.setattr(module, work, lambda *given: pytest.fail("it started"))
     with pytest.raises(InputError, match=cause):
         a.report(tmp_path / name, others={"linear": b})

@@ -1,43 +1,28 @@
 """`unieval causes`: why a model fails, in sentences."""
 
-from typing import Any
-
-import click
-
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, one_model
+from unieval.cli.options import json_option
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
-@reading_options
-@where_option
+@command(one_model)
 @json_option
-def causes(
-    truth: str, predictions: str | None, as_json: bool, where: tuple[str, ...], **options: Any
-) -> None:
+def causes(inputs: Inputs, as_json: bool) -> None:
     """Print why the model fails: the findings, and the causes behind them."""
     from unieval.analysis import wording
     from unieval.analysis.findings import why_none
     from unieval.analysis.findings.phrases import side_noun
     from unieval.cli import terminal
 
-    (evaluation,) = narrowed([terminal.load(truth, predictions, options)], where)
+    evaluation = inputs.model()
     with terminal.progress_bar() as progress:
         evaluation.diagnosis(progress=progress)
     found, table = evaluation.findings(), evaluation.causes()
     if as_json:
-        terminal.print_json(
-            {
-                "task": evaluation.task,
-                "confidence": evaluation.confidence,
-                "class_confidence": evaluation.class_confidence,
-                "findings": found,
-                "causes": terminal.records(table),
-                "signatures": terminal.records(evaluation.signatures()),
-                **terminal.about_files(evaluation),
-            }
+        terminal.print_result(
+            evaluation,
+            findings=found,
+            causes=terminal.records(table),
+            signatures=terminal.records(evaluation.signatures()),
         )
         return
     terminal.say_headline(wording.summary(evaluation.distribution), evaluation)

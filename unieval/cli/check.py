@@ -1,41 +1,34 @@
 """`unieval check`: does the model pass its gates? And `unieval slices`: its metrics on each slice."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
 from unieval.cli.compare import shared_images_option
 from unieval.cli.gating import check_json, exit_if_failed, gates_of, gates_option, min_loss_option
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, many_models, one_model
+from unieval.cli.options import json_option
 from unieval.core.errors import InputError
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
+@command(one_model)
 @gates_option
 @click.option("--baseline", metavar="PREDICTIONS", help="The old model. A clear loss against it fails.")
 @min_loss_option
 @click.option("--markdown", metavar="FILE", help="Write the result for a pull request.")
 @click.option("--junit", metavar="FILE", help="Write the result as JUnit XML.")
-@reading_options
-@where_option
 @shared_images_option
 @json_option
 def check(
-    truth: str,
-    predictions: str | None,
+    inputs: Inputs,
     gates_file: str | None,
     baseline: str | None,
     min_loss: float | None,
     markdown: str | None,
     junit: str | None,
-    where: tuple[str, ...],
     shared_images: bool,
     as_json: bool,
-    **options: Any,
 ) -> None:
     """Hold a model to its gates, and exit 1 if one fails."""
     from unieval.cli import terminal
@@ -44,11 +37,12 @@ def check(
 
     if gates_file is None and baseline is None:
         raise click.UsageError("Give --gates FILE, --baseline PREDICTIONS, or both.")
-    if baseline and predictions is None:
+    if baseline and not inputs.predictions:
         raise click.UsageError("--baseline needs PREDICTIONS to compare with it.")
     gates = gates_of(gates_file, min_loss)
-    loaded = terminal.load_models(truth, [path for path in (predictions, baseline) if path], options)
-    model, *old = narrowed(list(loaded.values()), where)
+    model, *old = (
+        replace(inputs, predictions=[*inputs.predictions, *filter(None, [baseline])]).models().values()
+    )
     outputs = [(markdown, checking.Check.to_markdown), (junit, checking.Check.to_junit)]
     for path in filter(None, (markdown, junit)):
         protect_inputs(path, model.dataset, *(each.dataset for each in old))
@@ -72,35 +66,20 @@ def check(
     exit_if_failed(checked)
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", nargs=-1)
+@command(many_models)
 @click.option("--gates", "gates_file", metavar="FILE", required=True, help="The TOML file that names them.")
-@reading_options
-@where_option
 @json_option
-def slices(
-    truth: str,
-    predictions: tuple[str, ...],
-    gates_file: str,
-    where: tuple[str, ...],
-    as_json: bool,
-    **options: Any,
-) -> None:
+def slices(inputs: Inputs, gates_file: str, as_json: bool) -> None:
     """Print each model's metrics on each named slice, with 95% intervals."""
     from unieval.analysis.metrics import METRICS
     from unieval.cli import terminal
     from unieval.views.slices.table import count_text, interval_text, shown_metrics, value_text
 
     named = gates_of(gates_file, None).slices
-    loaded = terminal.load_models(truth, predictions, options)
-    models = dict(zip(loaded, narrowed(list(loaded.values()), where), strict=True))
+    models = inputs.models()
     tables = {name: model.slices(named) for name, model in models.items()}
     if as_json:
-        by_model = {
-            name: dict(zip(table.index, terminal.records(table), strict=True))
-            for name, table in tables.items()
-        }
+        by_model = {name: terminal.by_index(table) for name, table in tables.items()}
         terminal.print_json({"slices": by_model, **terminal.about_files(*models.values())})
         return
     terminal.say_headline("Each metric is followed by its 95% interval.", *models.values())

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unieval.cli.gating import check_json, exit_if_failed, gates_of, gates_option, min_loss_option
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command
+from unieval.cli.options import json_option
 from unieval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,12 +28,7 @@ shared_images_option = click.option(
 )
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions_a")
-@click.argument("predictions_b")
-@reading_options
-@where_option
+@command(click.argument("predictions_a"), click.argument("predictions_b"))
 @precision_option
 @shared_images_option
 @json_option
@@ -45,17 +40,13 @@ shared_images_option = click.option(
 @gates_option
 @min_loss_option
 def compare(
-    truth: str,
-    predictions_a: str,
-    predictions_b: str,
+    inputs: Inputs,
     precision: float | None,
     shared_images: bool,
     as_json: bool,
     fail_on_regression: bool,
     gates_file: str | None,
     min_loss: float | None,
-    where: tuple[str, ...],
-    **options: Any,
 ) -> None:
     """Compare model B with model A. Each has its own best threshold, unless --confidence sets both."""
     from unieval.analysis.comparison.subsets import leading
@@ -66,8 +57,7 @@ def compare(
     if not fail_on_regression and (gates_file or min_loss is not None):
         raise click.UsageError("--gates and --min-loss go with --fail-on-regression.")
     gates = gates_of(gates_file, min_loss)
-    models = terminal.load_models(truth, (predictions_a, predictions_b), options)
-    (name_a, name_b), (a, b) = models, narrowed(list(models.values()), where)
+    (name_a, a), (name_b, b) = inputs.models().items()
     with terminal.progress_bar() as progress:
         compared = comparison.compare(
             a, b, names=(name_a, name_b), shared_images=shared_images, progress=progress
@@ -79,8 +69,7 @@ def compare(
             leading(rules).drop(columns="folded_under")
             for rules in (compared.subsets(), compared.subsets(direction="better"))
         )
-    for caveat in compared.caveats:
-        terminal.say(f"Note: {caveat}", stderr=True)
+    terminal.note(*compared.caveats)
 
     if as_json:
         tables = {"metrics": compared.metrics(), "classes": compared.classes()}
@@ -92,10 +81,7 @@ def compare(
                 "class_confidence": {"a": compared.a.class_confidence, "b": compared.b.class_confidence},
                 "verdict": asdict(verdict),
                 "class_metric": tables["classes"].attrs["metric"],
-                **{
-                    name: dict(zip(each.index, terminal.records(each), strict=True))
-                    for name, each in tables.items()
-                },
+                **{name: terminal.by_index(each) for name, each in tables.items()},
                 "changes": compared.changes(),
                 "subsets": terminal.records(worse),
                 "better_subsets": terminal.records(better),

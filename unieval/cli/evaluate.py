@@ -1,12 +1,12 @@
 """`unieval evaluate`: metrics, outcomes and classes, with gates for pipelines."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, one_model
+from unieval.cli.options import json_option
 from unieval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,30 +26,19 @@ def _gate(text: str) -> tuple[str, float]:
     return name.strip(), floor
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
-@reading_options
-@where_option
+@command(one_model)
 @json_option
 @click.option(
     "--fail-under", multiple=True, metavar="METRIC=VALUE", help="Exit 1 if it is lower, or n/a. Repeatable."
 )
-def evaluate(
-    truth: str,
-    predictions: str | None,
-    as_json: bool,
-    fail_under: tuple[str, ...],
-    where: tuple[str, ...],
-    **options: Any,
-) -> None:
+def evaluate(inputs: Inputs, as_json: bool, fail_under: tuple[str, ...]) -> None:
     """Print the metrics, the outcomes and a table of the classes."""
     from unieval.analysis.metrics import METRICS
     from unieval.analysis.wording import NOT_APPLICABLE
     from unieval.cli import terminal
 
     gates = [_gate(text) for text in fail_under]
-    (evaluation,) = narrowed([terminal.load(truth, predictions, options)], where)
+    evaluation = inputs.model()
     metrics = evaluation.metrics()
     gated = [name for name in metrics if not METRICS[name].lower_is_better]
     if unknown := [name for name, _ in gates if name not in gated]:
@@ -58,18 +47,12 @@ def evaluate(
         )
 
     if as_json:
-        classes = evaluation.classes()
-        terminal.print_json(
-            {
-                "task": evaluation.task,
-                "confidence": evaluation.confidence,
-                "class_confidence": evaluation.class_confidence,
-                "metrics": metrics,
-                "outcomes": evaluation.outcomes(),
-                "error_costs": evaluation.error_costs(),
-                "classes": dict(zip(classes.index, terminal.records(classes), strict=True)),
-                **terminal.about_files(evaluation),
-            }
+        terminal.print_result(
+            evaluation,
+            metrics=metrics,
+            outcomes=evaluation.outcomes(),
+            error_costs=evaluation.error_costs(),
+            classes=terminal.by_index(evaluation.classes()),
         )
     else:
         _print_tables(evaluation, metrics)

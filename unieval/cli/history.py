@@ -1,13 +1,11 @@
 """`unieval history`: many models' trends, and where each is clearly below an earlier one."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command
+from unieval.cli.options import json_option
 
 if TYPE_CHECKING:
     from unieval.evaluation.history import History
@@ -15,30 +13,17 @@ if TYPE_CHECKING:
 _DROPS_SHOWN = 40
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", nargs=-1, required=True)
-@reading_options
-@where_option
+@command(click.argument("predictions", nargs=-1, required=True))
 @click.option("--slices", metavar="FILE", help="A gates file, whose slices are followed too.")
 @click.option("--precision", type=float, default=0.9, show_default=True, help="Compare recall at this one.")
 @json_option
-def history(
-    truth: str,
-    predictions: tuple[str, ...],
-    where: tuple[str, ...],
-    slices: str | None,
-    precision: float,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def history(inputs: Inputs, slices: str | None, precision: float, as_json: bool) -> None:
     """Follow many models, such as checkpoints: files, a folder of them, or a pattern in quotes."""
     from unieval.cli import terminal
 
-    found = follow(truth, predictions, where, options, slices, precision)
+    found = follow(inputs, slices, precision)
     never_right = None if found[found.models[-1]].dataset.task.is_dense else len(found.never_right())
-    for note in found.notes:
-        terminal.say(f"Note: {note}", stderr=True)
+    terminal.note(*found.notes)
     if not as_json:
         terminal.say(str(found))
         for alert in found.alerts:
@@ -58,10 +43,7 @@ def history(
             "summary": str(found),
             "ranking": list(found.leaderboard().index),
             "precision": precision,
-            **{
-                name: dict(zip(each.index, terminal.records(each), strict=True))
-                for name, each in tables.items()
-            },
+            **{name: terminal.by_index(each) for name, each in tables.items()},
             "class_metric": tables["classes"].attrs["metric"],
             "slice_metric": tables["slices"].attrs["metric"],
             "regressions": terminal.records(found.regressions().drop(columns="conditions")),
@@ -72,14 +54,7 @@ def history(
     )
 
 
-def follow(
-    truth: str,
-    predictions: Sequence[str | Path],
-    where: Sequence[str],
-    options: dict[str, Any],
-    slices: str | None = None,
-    precision: float = 0.9,
-) -> "History":
+def follow(inputs: Inputs, slices: str | None = None, precision: float = 0.9) -> "History":
     """It reads one model at a time."""
     from unieval.cli import terminal
     from unieval.evaluation.comparison import under
@@ -88,9 +63,9 @@ def follow(
     from unieval.evaluation.slices import read_slices
     from unieval.readers.several import named_models
 
-    named, paths = read_slices(slices) if slices else {}, named_models(predictions, truth)
-    read = reader_of(truth, {name: value for name, value in options.items() if value is not None})
-    conditions = narrowed([read(next(iter(paths.values())))], where)[0].conditions if where else ()
+    named, paths = read_slices(slices) if slices else {}, named_models(inputs.predictions, inputs.truth)
+    read = reader_of(inputs.truth, inputs.options)
+    conditions = inputs.narrowed([read(next(iter(paths.values())))])[0].conditions if inputs.where else ()
     with terminal.progress_bar() as progress:
         return history_of(
             list(paths), lambda name: under(read(paths[name]), conditions), named, precision, progress

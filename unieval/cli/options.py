@@ -151,7 +151,7 @@ _READING = (
 
 def reading_options(command: Command) -> Command:
     """An option for each keyword of `evaluate`. One that is not given arrives as None."""
-    for option in reversed(_READING):
+    for option in _READING if isinstance(command, click.Command) else reversed(_READING):
         command = option(command)
     return command
 

@@ -1,28 +1,18 @@
 """`unieval remedies` and `unieval training`: what to do next, and whether a weakness is rare or hard."""
 
-from typing import Any
-
 import click
 
-from unieval.cli.options import json_option, reading_options
+from unieval.cli.inputs import Inputs, command, one_model
+from unieval.cli.options import json_option
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
+@command(one_model)
 @click.option("--apply", "kind", metavar="KIND", help="One of thresholds, duplicates, boxes and calibration.")
 @click.option("-o", "--output", metavar="FILE", help="Write the predictions with that remedy applied.")
 @click.option("--settings", metavar="FILE", help="Write that remedy's settings, as JSON.")
-@reading_options
 @json_option
 def remedies(
-    truth: str,
-    predictions: str | None,
-    kind: str | None,
-    output: str | None,
-    settings: str | None,
-    as_json: bool,
-    **options: Any,
+    inputs: Inputs, kind: str | None, output: str | None, settings: str | None, as_json: bool
 ) -> None:
     """Rank the remedies that need no training by their gain on held-out images."""
     from unieval.analysis.remedies import search, wording
@@ -31,14 +21,14 @@ def remedies(
 
     if bool(kind) != bool(output or settings):
         raise click.UsageError("--apply goes with --output or --settings.")
-    evaluation = terminal.load(truth, predictions, options)
+    evaluation = inputs.model()
     found = search.remedies(evaluation.distribution)
     if kind:
         fix = search.tuned(evaluation.distribution, kind)
         if output and not fix.changes_predictions:
             raise click.UsageError("These thresholds change no prediction. Write them with --settings.")
         if kind not in [each.fix.KIND for each in found]:
-            terminal.say(f'Note: The remedy "{kind}" does not clearly help on held-out images.', stderr=True)
+            terminal.note(f'The remedy "{kind}" does not clearly help on held-out images.')
         if settings:
             protect_inputs(settings, evaluation.dataset)
             write_file(settings, fix.to_json())
@@ -63,20 +53,17 @@ def remedies(
         terminal.say(f"    {step.evidence}")
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
-@reading_options
+@command(one_model)
 @json_option
-def training(truth: str, predictions: str | None, as_json: bool, **options: Any) -> None:
+def training(inputs: Inputs, as_json: bool) -> None:
     """Tell rare from hard with --training, and list the test images that it also has."""
     from unieval.analysis.training import ordered_classes, summary
     from unieval.analysis.wording import percent
     from unieval.cli import terminal
 
-    if not options["training"]:
+    if "training" not in inputs.options:
         raise click.UsageError("Give the training set's labels with --training.")
-    evaluation = terminal.load(truth, predictions, options)
+    evaluation = inputs.model()
     found = evaluation.training()
     classes = ordered_classes(found).reset_index()
     if as_json:

@@ -4,18 +4,14 @@ from typing import Any
 
 import click
 
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, one_model
+from unieval.cli.options import json_option
 from unieval.core.words import counted
 
 _COLUMNS = ("rule", "excess_errors", "objects", "predictions", "precision", "recall", "gap")
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
-@reading_options
-@where_option
+@command(one_model)
 @click.option(
     "--attribute", "attributes", multiple=True, metavar="NAME", help="Search only these. Repeatable."
 )
@@ -29,14 +25,7 @@ _COLUMNS = ("rule", "excess_errors", "objects", "predictions", "precision", "rec
 )
 @json_option
 def subsets(
-    truth: str,
-    predictions: str | None,
-    attributes: tuple[str, ...],
-    top: int,
-    everything: bool,
-    as_json: bool,
-    where: tuple[str, ...],
-    **options: Any,
+    inputs: Inputs, attributes: tuple[str, ...], top: int, everything: bool, as_json: bool, **options: Any
 ) -> None:
     """Print the subsets of the data where the model does worst."""
     from unieval.analysis import wording
@@ -47,28 +36,18 @@ def subsets(
     from unieval.cli import terminal
     from unieval.views.subsets.summary import NONE_STANDS_OUT, left_out, why_none
 
-    given = {name: options.pop(name) for name in ("bins", "max_conditions", "min_count", "min_share")}
-    chosen = {name: value for name, value in given.items() if value is not None}
+    chosen = {name: value for name, value in options.items() if value is not None}
     chosen["limit"] = max(top, SubsetSettings().limit or 0)
     settings = SubsetSettings(**chosen)
-    (evaluation,) = narrowed([terminal.load(truth, predictions, options)], where)
+    evaluation = inputs.model()
     with terminal.progress_bar() as progress:
         rules = evaluation.subsets(attributes=attributes or None, progress=progress, **chosen)
     if note := left_out(rules, evaluation.variables):
-        terminal.say(f"Note: {note}", stderr=True)
+        terminal.note(note)
     listed = (rules if everything else findings(rules)).head(top)
 
     if as_json:
-        terminal.print_json(
-            {
-                "task": evaluation.task,
-                "confidence": evaluation.confidence,
-                "class_confidence": evaluation.class_confidence,
-                "searched": rules.attrs["searched"],
-                "subsets": terminal.records(listed),
-                **terminal.about_files(evaluation),
-            }
-        )
+        terminal.print_result(evaluation, searched=rules.attrs["searched"], subsets=terminal.records(listed))
         return
     searched = counted(rules.attrs["searched"], "rule")
     terminal.say_headline(f"{wording.summary(evaluation.distribution)} · {searched} searched", evaluation)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,9 +15,8 @@ from rich.table import Column, Table
 
 from unieval.core.answers import as_flags
 from unieval.core.progress import Progress
-from unieval.core.words import model_names, printable, stem
-from unieval.evaluation import Evaluation, evaluate
-from unieval.readers.shared_truth import SharedTruth
+from unieval.core.words import printable
+from unieval.evaluation import Evaluation
 
 _PIPE_WIDTH = 200
 
@@ -44,6 +42,11 @@ def say(text: str, *, stderr: bool = False) -> None:
     _console(stderr).print(_printable(text), soft_wrap=True)
 
 
+def note(*texts: str) -> None:
+    for text in texts:
+        say(f"Note: {text}", stderr=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     console = _console(stderr=True)
@@ -51,15 +54,6 @@ def progress_bar() -> Iterator[Progress]:
     with ProgressBar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Reading", total=1)
         yield lambda step, done: bar.update(task, description=_printable(step), completed=done)
-
-
-def load(truth: str, predictions: str | None, options: dict[str, Any]) -> Evaluation:
-    """Evaluate with the options that were given, and say how the files were read."""
-    given = {name: value for name, value in options.items() if value is not None}
-    with progress_bar() as progress:
-        evaluation = evaluate(truth, predictions, progress=progress, **given)
-    say_notes(evaluation)
-    return evaluation
 
 
 def say_notes(evaluation: Evaluation) -> None:
@@ -83,29 +77,6 @@ def say_headline(text: str, *evaluations: Evaluation) -> None:
         say(f"Alert: {alert}")
 
 
-def load_models(truth: str, paths: Sequence[str], options: dict[str, Any]) -> dict[str, Evaluation]:
-    """Several models by name, all judged by the same task."""
-    from unieval.tasks import TASKS
-
-    if not paths:
-        return {stem(truth): load(truth, None, options)}
-    load_one = SharedTruth().in_force()(load)
-    models = [load_one(truth, path, options) for path in paths]
-    shared = [name for name in TASKS if all(name in model.dataset.reading.tasks for model in models)]
-    if shared and len({model.task for model in models}) > 1:
-        others = [model.dataset.task for model in models if model.task != shared[-1]]
-        lacking, task = others[0].title.lower(), TASKS[shared[-1]]
-        say(
-            f"Note: Not every model has {lacking}, so all are judged by their {task.title.lower()}.",
-            stderr=True,
-        )
-        models = [
-            model if model.task == task.name else load_one(truth, path, options | {"task": task.name})
-            for model, path in zip(models, paths, strict=True)
-        ]
-    return dict(zip(model_names([Path(path).absolute() for path in paths]), models, strict=True))
-
-
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], texts: Sequence[int] = (0,)) -> None:
     """`texts` are the columns that hold words rather than numbers."""
     columns = [
@@ -120,6 +91,16 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], texts: Se
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def by_index(frame: pd.DataFrame) -> dict[Any, dict[Any, Any]]:
+    return dict(zip(frame.index, records(frame), strict=True))
+
+
+def print_result(evaluation: Evaluation, **result: Any) -> None:
+    """As JSON, between the model's thresholds and its notes."""
+    head = {name: getattr(evaluation, name) for name in ("task", "confidence", "class_confidence")}
+    print_json(head | result | about_files(evaluation))
 
 
 def print_json(result: Any) -> None:

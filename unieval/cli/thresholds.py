@@ -5,30 +5,19 @@ from typing import Any
 
 import click
 
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, one_model
+from unieval.cli.options import json_option
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", required=False)
+@command(one_model)
 @click.option("--precision", type=float, help="The precision to promise, such as 0.9.")
 @click.option("--recall", type=float, help="The recall to promise.")
 @click.option("--miss-cost", "--miss_cost", type=float, help="What a miss costs.  [default: 1]")
 @click.option("--false-alarm-cost", "--false_alarm_cost", type=float, help="And a false alarm.  [default: 1]")
 @click.option("--by-class/--overall", default=True, help="A threshold for each class, or one for all.")
 @click.option("-o", "--output", metavar="FILE", help="Write them as JSON, for --confidence FILE.")
-@reading_options
-@where_option
 @json_option
-def thresholds(
-    truth: str,
-    predictions: str | None,
-    output: str | None,
-    as_json: bool,
-    where: tuple[str, ...],
-    **options: Any,
-) -> None:
+def thresholds(inputs: Inputs, output: str | None, as_json: bool, **options: Any) -> None:
     """Find thresholds for a precision, a recall or the lowest cost; or else for the best F1."""
     from unieval.analysis.thresholds import sentences
     from unieval.analysis.thresholds.advice import advise
@@ -36,8 +25,8 @@ def thresholds(
     from unieval.cli import terminal
     from unieval.export.selection import protect_inputs, write_file
 
-    goal = Goal(**{name: options.pop(name) for name in Goal.__struct_fields__})
-    (evaluation,) = narrowed([terminal.load(truth, predictions, options)], where)
+    goal = Goal(**options)
+    evaluation = inputs.model()
     advice = advise(evaluation.distribution, goal)
     if output:
         protect_inputs(output, evaluation.dataset)
@@ -50,7 +39,7 @@ def thresholds(
                 "task": evaluation.task,
                 "goal": goal,
                 "thresholds": advice.thresholds,
-                "classes": dict(zip(advice.classes.index, terminal.records(advice.classes), strict=True)),
+                "classes": terminal.by_index(advice.classes),
                 "overall": advice.overall,
                 "held_out_gain": advice.gain and advice.gain._asdict(),
                 **terminal.about_files(evaluation),

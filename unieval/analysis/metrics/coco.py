@@ -43,18 +43,24 @@ class Coco(ScoringProtocol):
     HAS_AP = True
 
     def score(self, chosen: np.ndarray, tally: Tally) -> MetricValues:
-        distribution, undefined = self.distribution, dict.fromkeys(COCO_METRICS)
+        distribution = self.distribution
         if not has_ap(distribution):
-            return MetricValues(undefined, {})
+            return MetricValues(dict.fromkeys(self.METRICS), {})
         matches, images = coco_matches(distribution.table.matches.overlaps), self.images(chosen)
-        curves = matches.curves(images, distribution.classes)
-        values = {"AP": curves.ap, "AP50": curves.ap[0], "AP75": curves.ap[5]}
-        values |= {f"AR{cap}": recall for cap, recall in curves.recall.items()}
+        curves, cap = matches.curves(images, distribution.classes), distribution.dataset.task.cap
+        values = {f"AR{most}": recall for most, recall in curves.recall.items()} | self.more(curves)
+        for name, each in (("AP", curves.ap), ("AR", curves.recall[cap])):
+            values |= {name: each, f"{name}50": each[0], f"{name}75": each[5]}
         for size in () if self.is_brief or distribution.dataset.normalised else _SIZES:
-            sized = matches.curves(images, distribution.classes, size)
-            values |= {f"AP_{size}": sized.ap, f"AR_{size}": sized.recall[MAX_PREDICTIONS]}
-        overall = undefined | {name: defined_mean(each) for name, each in values.items()}
+            if f"AP_{size}" in self.METRICS:
+                sized = matches.curves(images, distribution.classes, size)
+                values |= {f"AP_{size}": sized.ap, f"AR_{size}": sized.recall[cap]}
+        overall = {name: defined_mean(values[name]) if name in values else None for name in self.METRICS}
         return MetricValues(overall, by_class(curves))
+
+    def more(self, curves: Curves) -> dict[str, np.ndarray]:
+        """For a variant's own metrics, the values to take the mean of."""
+        return {}
 
     @staticmethod
     def class_columns(distribution: Distribution, tally: Tally) -> dict[str, np.ndarray]:

@@ -1,12 +1,6 @@
 """COCO's ten numbers for keypoints."""
 
-import numpy as np
-
-from unieval.analysis.distribution.rates import Tally
-from unieval.analysis.metrics.coco import COCO_METRICS, Coco, by_class, has_ap
-from unieval.analysis.metrics.coco_matches import coco_matches
-from unieval.analysis.metrics.precision import defined_mean
-from unieval.analysis.metrics.protocol import MetricValues
+from unieval.analysis.metrics.coco import COCO_METRICS, Coco
 from unieval.core.task import Metric
 
 _METRICS = {
@@ -26,16 +20,3 @@ _METRICS = {
 class CocoKeypoints(Coco):
     TITLE = "COCO keypoints"
     METRICS = _METRICS
-
-    def score(self, chosen: np.ndarray, tally: Tally) -> MetricValues:
-        distribution = self.distribution
-        if not has_ap(distribution):
-            return MetricValues(dict.fromkeys(_METRICS), {})
-        matches, images = coco_matches(distribution.table.matches.overlaps), self.images(chosen)
-        curves, medium, large = (
-            matches.curves(images, distribution.classes, size) for size in ("all", "medium", "large")
-        )
-        ap = curves.ap, medium.ap, large.ap
-        recall = tuple(each.recall[distribution.dataset.task.cap] for each in (curves, medium, large))
-        values = [each for whole, *sized in (ap, recall) for each in (whole, whole[0], whole[5], *sized)]
-        return MetricValues(dict(zip(_METRICS, map(defined_mean, values), strict=True)), by_class(curves))

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.distribution.rates import Tally, share
+from unieval.analysis.distribution.rates import share
 from unieval.analysis.distribution.variables import class_column
-from unieval.analysis.metrics.coco import COCO_METRICS, Coco, has_ap
-from unieval.analysis.metrics.coco_matches import MAX_PREDICTIONS, coco_matches
-from unieval.analysis.metrics.precision import defined_mean
-from unieval.analysis.metrics.protocol import MetricValues, ScoringProtocol
+from unieval.analysis.metrics.coco import COCO_METRICS, Coco
+from unieval.analysis.metrics.coco_matches import Curves
 from unieval.analysis.metrics.scorer import class_table
 from unieval.analysis.metrics.unjudged import is_listed, is_unchecked
 from unieval.core.dataset import FREQUENCIES, Dataset
@@ -23,7 +21,7 @@ IMAGE_CAP = 300
 _SIZES = ("small", "medium", "large")
 
 
-class Lvis(ScoringProtocol):
+class Lvis(Coco):
     NAME, TITLE = "lvis", "LVIS"
     METRICS: ClassVar = {
         "AP": Metric(
@@ -40,7 +38,6 @@ class Lvis(ScoringProtocol):
         "AR": Metric("AR", "Average recall, from loose to tight fits."),
         **{f"AR_{size}": COCO_METRICS[f"AR_{size}"] for size in _SIZES},
     }
-    HAS_AP = True
     HAS_CLASS_CAP = False
 
     @staticmethod
@@ -55,23 +52,9 @@ class Lvis(ScoringProtocol):
     def excused(dataset: Dataset) -> np.ndarray:
         return is_listed(dataset, dataset.images.partly_labelled)
 
-    def score(self, chosen: np.ndarray, tally: Tally) -> MetricValues:
-        distribution, undefined = self.distribution, dict.fromkeys(self.METRICS)
-        if not has_ap(distribution):
-            return MetricValues(undefined, {})
-        matches, images = coco_matches(distribution.table.matches.overlaps), self.images(chosen)
-        curves = matches.curves(images, distribution.classes)
-        ap = curves.ap
-        values = {"AP": ap, "AP50": ap[0], "AP75": ap[5], "AR": curves.recall[MAX_PREDICTIONS]}
-        frequency = class_column(distribution.dataset.classes, "frequency").values
-        values |= {f"AP_{name}": ap[:, frequency == code] for code, name in enumerate(FREQUENCIES)}
-        for size in () if self.is_brief or distribution.dataset.normalised else _SIZES:
-            sized = matches.curves(images, distribution.classes, size)
-            values |= {f"AP_{size}": sized.ap, f"AR_{size}": sized.recall[MAX_PREDICTIONS]}
-        overall = undefined | {name: defined_mean(each) for name, each in values.items()}
-        return MetricValues(overall, {"AP": ap.mean(axis=0), "AP50": ap[0]})
-
-    class_columns = staticmethod(Coco.class_columns)
+    def more(self, curves: Curves) -> dict[str, np.ndarray]:
+        frequency = class_column(self.distribution.dataset.classes, "frequency").values
+        return {f"AP_{name}": curves.ap[:, frequency == code] for code, name in enumerate(FREQUENCIES)}
 
 
 def _left_out(dataset: Dataset) -> dict[str, np.ndarray]:
