@@ -82,7 +82,7 @@ def library(files: Workload, watch: Watch) -> None:
     with watch("Regressed subsets"):
         comparison.subsets()
     with watch("Label issues, two models"):
-        issues = evaluation.label_issues(rival)
+        issues = evaluation.label_issues(rival, min_probability=0)
     with watch("Metrics with 100 fixes"):
         (corrected := evaluation.corrected(issues.head(100))).evaluation.metrics()
     with watch("Corrected truth"):

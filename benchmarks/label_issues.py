@@ -49,7 +49,10 @@ def plant(truth: dict[str, Any], seed: int) -> tuple[dict[str, Any], list[tuple[
 
 def by_unieval(truth: dict[str, Any], *models: list[Any]) -> list[Place]:
     first, *others = (unieval.evaluate(truth, results, task="detection") for results in models)
-    issues, ids = first.label_issues(*others), {image["file_name"]: image["id"] for image in truth["images"]}
+    issues, ids = (
+        first.label_issues(*others, min_probability=0),
+        {image["file_name"]: image["id"] for image in truth["images"]},
+    )
     true, suggested = (
         issues.filter(regex=f"^{side}_(x|y|width|height)").to_numpy() for side in ("true", "suggested")
     )

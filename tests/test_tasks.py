@@ -227,7 +227,7 @@ def test_with_no_predictions_everything_is_missed(evaluate, task, tmp_path):
     evaluation = evaluate(task, [])
     assert len(evaluation) == evaluation.outcomes()["missed"] == len(true_rows(task)) * weight(task)
     assert not evaluation.metrics()[TASKS[task].headline[0]]
-    assert not TASKS[task].label_evidence or evaluation.label_issues().empty
+    assert not TASKS[task].label_evidence or evaluation.label_issues(min_probability=0).empty
     assert not evaluation.subsets()["recall"].any()
     assert evaluation.report(tmp_path / "report.html").stat().st_size
 
@@ -279,7 +279,7 @@ def test_every_export_works(evaluate, task, tmp_path):
             with pytest.raises(unieval.InputError, match="label maps"):
                 refused()
         return
-    issues = evaluation.label_issues()
+    issues = evaluation.label_issues(min_probability=0)
     corrected = evaluation.corrected(issues[issues["kind"] == "wrong_class"])
     assert corrected.evaluation.outcomes()["correct"] > evaluation.outcomes()["correct"]
     assert corrected.to_bytes()
@@ -320,7 +320,7 @@ def test_points_match_by_their_own_similarity(evaluate):
     assert evaluation.outcomes()["correct"] == hits
     assert evaluation.metrics()["hits"] == hits / len(pairs)
     assert unieval.compare(evaluation, evaluation).verdict().metric == "hits"
-    assert set(evaluation.label_issues()["kind"]) == {"wrong_class"}
+    assert set(evaluation.label_issues(min_probability=0)["kind"]) == {"wrong_class"}
 
 
 @pytest.mark.parametrize("rule", ["left_out", "excused"])

@@ -16,7 +16,7 @@ def test_review_by_keyboard_then_download(page, server, samples):
         unieval.evaluate(folder / "truth.json", folder / f"{name}.json", task="detection")
         for name in ("baseline", "augmented")
     )
-    keys = baseline.label_issues(augmented).fix.tolist()
+    keys = baseline.label_issues(augmented, min_probability=0).fix.tolist()
     visit(page, server.link("labels", run="groceries", task="detection"))
     expect(page.get_by_text(f"1 of {len(keys):,}")).to_be_visible()
     for press, then in (("a", 1), ("x", 2), ("ArrowRight", 3), ("a", 4), ("z", 3)):

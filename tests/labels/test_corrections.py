@@ -43,7 +43,7 @@ def test_pycocotools_gives_the_metrics_shown(files):
     evaluation = unieval.evaluate(
         truth, results, box_format="xywh", classes={str(n + 1): f"class {n}" for n in range(3)}
     )
-    corrected = evaluation.corrected(evaluation.label_issues())
+    corrected = evaluation.corrected(evaluation.label_issues(min_probability=0))
     expected = pycocotools_metrics(json.loads(corrected.to_bytes()), results)
     shown = corrected.evaluation.metrics()
     assert {name: shown[name] for name in expected} == pytest.approx(expected, abs=1e-12)
@@ -53,7 +53,11 @@ def test_pycocotools_gives_the_metrics_shown(files):
 @pytest.mark.parametrize("decided_on", ["detection", "segmentation"])
 @pytest.mark.parametrize("task", ["detection", "segmentation"])
 def test_fixes_hold_for_another_model_and_task(groceries, samples, tmp_path, decided_on, task):
-    issues = groceries["baseline", decided_on].label_issues(groceries["augmented", decided_on]).head(24)
+    issues = (
+        groceries["baseline", decided_on]
+        .label_issues(groceries["augmented", decided_on], min_probability=0)
+        .head(24)
+    )
     evaluation = groceries["augmented", task]
     corrected = evaluation.corrected(issues, boxes_as_masks=True)
     boxes_on_masks = (decided_on, task) == ("detection", "segmentation")
@@ -85,7 +89,7 @@ def test_fixes_hold_for_another_model_and_task(groceries, samples, tmp_path, dec
 def on_both(groceries, kind):
     """The keys of one suggestion, as made on boxes and as made on masks."""
     boxes, masks = (
-        groceries["baseline", task].label_issues().query(f"kind == '{kind}'").head(4)
+        groceries["baseline", task].label_issues(min_probability=0).query(f"kind == '{kind}'").head(4)
         for task in ("detection", "segmentation")
     )
     both = boxes.merge(masks, on="image").iloc[0]
@@ -94,7 +98,11 @@ def on_both(groceries, kind):
 
 def open_keys(evaluation, decisions):
     overlaps = evaluation.matches.overlaps
-    return set(evaluation.label_issues().fix[undecided(rank_suspects(overlaps), overlaps, decisions).index])
+    return set(
+        evaluation.label_issues(min_probability=0).fix[
+            undecided(rank_suspects(overlaps), overlaps, decisions).index
+        ]
+    )
 
 
 @pytest.mark.parametrize("kind", ["bad_box", "missing_object"])
@@ -142,7 +150,7 @@ def test_a_box_becomes_a_mask_only_on_request(groceries, samples, task):
 
 def test_fixes_do_nothing_to_truth_that_already_has_them(groceries, samples):
     evaluation = groceries["baseline", "detection"]
-    issues = evaluation.label_issues().head(60)
+    issues = evaluation.label_issues(min_probability=0).head(60)
     once = json.loads(evaluation.corrected(issues).to_bytes())
     twice = unieval.evaluate(once, samples / "groceries/baseline.json", task="detection").corrected(issues)
     assert set(twice.changes.status) == {STALE}
@@ -199,7 +207,10 @@ def test_only_the_fix_changes_in_a_coco_file(tmp_path):
     evaluation = unieval.evaluate(
         path, [{"image_id": "7", "category_id": 9, "bbox": [0, 0, 10, 10], "score": 1}]
     )
-    corrected, expected = evaluation.corrected(evaluation.label_issues()), copy.deepcopy(truth)
+    corrected, expected = (
+        evaluation.corrected(evaluation.label_issues(min_probability=0)),
+        copy.deepcopy(truth),
+    )
     expected["annotations"][0]["category_id"] = 9
     assert json.loads(corrected.to_bytes()) == expected
     with pytest.raises(unieval.InputError, match="already exists"):
@@ -214,7 +225,7 @@ def test_classification_reads_back_with_names_like_formulas(tmp_path):
     )
     predictions = truth[["image"]].assign(prediction=names * 2 + names[1:] + names[:1], score=0.9)
     evaluation = unieval.evaluate(truth, predictions)
-    corrected = evaluation.corrected(evaluation.label_issues().head(3))
+    corrected = evaluation.corrected(evaluation.label_issues(min_probability=0).head(3))
     assert corrected.evaluation.metrics()["accuracy"] == pytest.approx(11 / 12)
     written = pd.read_csv(read_back(corrected, evaluation, predictions, tmp_path))
     assert not written.map(lambda cell: cell[0] in "=+-@").any(axis=None)
@@ -223,7 +234,7 @@ def test_classification_reads_back_with_names_like_formulas(tmp_path):
 def test_arrays_read_back(tmp_path):
     scores = np.random.default_rng(0).dirichlet(np.ones(3), 30)
     evaluation = unieval.evaluate(np.where(np.arange(30) < 5, 0, scores.argmax(axis=1)), scores)
-    corrected = evaluation.corrected(evaluation.label_issues())
+    corrected = evaluation.corrected(evaluation.label_issues(min_probability=0))
     assert corrected.evaluation.metrics()["accuracy"] == 1
     read_back(corrected, evaluation, scores, tmp_path)
 
@@ -243,7 +254,7 @@ def test_a_table_of_boxes_becomes_coco(tmp_path, unit):
     ]
     predictions = table(rows, "score")
     evaluation = unieval.evaluate(truth, predictions)
-    corrected = evaluation.corrected(evaluation.label_issues())
+    corrected = evaluation.corrected(evaluation.label_issues(min_probability=0))
     assert corrected.evaluation.outcomes()["correct"] == 3
     assert len(COCO(read_back(corrected, evaluation, predictions, tmp_path)).anns) == 4
 
@@ -262,6 +273,6 @@ def test_real_truth_reads_back(real_data, tmp_path, truth, predictions):
     (predictions,) = real_data.glob(predictions)
     options = {"classes": real_data / "many_formats/voc.names"} if "many_formats" in truth else {}
     evaluation = unieval.evaluate(real_data / truth, predictions, **options)
-    corrected = evaluation.corrected(evaluation.label_issues().head(100))
+    corrected = evaluation.corrected(evaluation.label_issues(min_probability=0).head(100))
     assert corrected.evaluation.outcomes()["correct"] > evaluation.outcomes()["correct"]
     read_back(corrected, evaluation, predictions, tmp_path, **options)

@@ -37,7 +37,7 @@ KINDS = {
     ],
 )
 def test_what_is_suggested(objects, predictions, expected):
-    issues = scene(objects, predictions).label_issues()
+    issues = scene(objects, predictions).label_issues(min_probability=0)
     found = [
         (row.kind, None if pd.isna(row.suggested_class) else row.suggested_class)
         for row in issues.itertuples()
@@ -70,25 +70,27 @@ def test_the_samples_planted_errors_lead(samples, task):
     planted = {(row[1].strip(), KINDS[row[2].strip()]) for row in rows}
     baseline = unieval.evaluate(folder / "truth.json", folder / "baseline.json", task=task)
     other = unieval.evaluate(folder / "truth.json", folder / "augmented.json", task="detection")
-    issues = baseline.label_issues(other)
+    issues = baseline.label_issues(other, min_probability=0)
     assert len(planted) == 16
     assert planted <= set(zip(issues.image[:32], issues.kind[:32], strict=True))
     assert issues.score.is_monotonic_decreasing and issues.score.between(0, 1).all()
-    pd.testing.assert_frame_equal(baseline.at(confidence=0.9, iou=0.8).label_issues(other), issues)
+    pd.testing.assert_frame_equal(
+        baseline.at(confidence=0.9, iou=0.8).label_issues(other, min_probability=0), issues
+    )
 
     some = issues.image[:3].tolist()
     assert (
-        baseline.where(image=some).label_issues(other).fix.tolist()
+        baseline.where(image=some).label_issues(other, min_probability=0).fix.tolist()
         == issues.fix[issues.image.isin(some)].tolist()
     )
-    of_tomatoes = baseline.where(true_class="tomato").label_issues(other)
+    of_tomatoes = baseline.where(true_class="tomato").label_issues(other, min_probability=0)
     assert set(issues.fix[issues.true_class == "tomato"]) <= set(of_tomatoes.fix) < set(issues.fix)
 
 
 def test_classification_ranks_by_margin():
     truth = pd.DataFrame({"image": list("abcd"), "label": ["cat", "cat", "cat", "dog"]})
     scores = pd.DataFrame({"image": list("abcd"), "cat": [0.9, 0.4, 0.1, 0.8], "dog": [0.1, 0.6, 0.9, 0.2]})
-    issues = unieval.evaluate(truth, scores).label_issues()
+    issues = unieval.evaluate(truth, scores).label_issues(min_probability=0)
     assert issues.image.tolist() == ["c", "d", "b"]
     assert issues.suggested_class.tolist() == ["dog", "cat", "dog"]
     assert issues.score.tolist() == pytest.approx([0.8, 0.6, 0.2])
@@ -96,6 +98,8 @@ def test_classification_ranks_by_margin():
 
 def test_errors_that_people_confirmed_in_cifar10(real_data):
     folder = real_data / "cifar10"
-    issues = unieval.evaluate(folder / "ground_truth.csv", folder / "pred_cleanlab_model.csv").label_issues()
+    issues = unieval.evaluate(folder / "ground_truth.csv", folder / "pred_cleanlab_model.csv").label_issues(
+        min_probability=0
+    )
     review = pd.read_csv(folder / "label_review.csv")
     assert issues.image[:100].isin(review.image[review.is_error]).sum() >= 24

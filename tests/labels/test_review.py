@@ -74,7 +74,9 @@ def run(samples, monkeypatch):
 @pytest.fixture(scope="module")
 def issues(samples):
     folder = samples / "groceries"
-    return unieval.evaluate(folder / "truth.json", folder / "baseline.json", task="detection").label_issues()
+    return unieval.evaluate(folder / "truth.json", folder / "baseline.json", task="detection").label_issues(
+        min_probability=0
+    )
 
 
 def decisions(run):

@@ -122,7 +122,7 @@ def test_planted_label_errors_come_first_and_their_fixes_restore_the_truth():
     given = true.copy()
     given[:3] = [[0, 0, 0, 0, 0], [1, 1, 0, 0, 0], [0, 0, 1, 0, 0]]
     evaluation = evaluated(given, 0.05 + 0.9 * true)
-    issues = evaluation.label_issues(evaluation).sort_values("image")
+    issues = evaluation.label_issues(evaluation, min_probability=0).sort_values("image")
     assert issues["kind"].tolist() == ["forgotten_label", "stray_label", "wrong_class"]
     assert issues["models"].tolist() == [2, 2, 2]
     corrected = evaluation.corrected(issues)

@@ -114,7 +114,7 @@ def test_an_export_is_lvis_again_and_no_unjudged_class_is_called_a_missing_label
     written = evaluation.corrected([]).save(tmp_path / "again.json")
     assert unieval.evaluate(written, results, **AS_WRITTEN).metrics() == evaluation.metrics()
     unjudged = evaluation.at(confidence=0).where(ignored_because="class not checked").pairs
-    issues = evaluation.label_issues()
+    issues = evaluation.label_issues(min_probability=0)
     suggested = set(zip(issues["image"], issues["suggested_class"], strict=True))
     assert suggested and suggested.isdisjoint(
         zip(unjudged["image"], unjudged["predicted_class"], strict=True)

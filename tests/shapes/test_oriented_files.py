@@ -146,7 +146,7 @@ def test_label_fixes_hold_oriented_boxes_and_keep_the_others_turned(tmp_path):
     ships = [turned([10 + at * 9, 95, 100, 5], 45).ravel().tolist() for at in range(2)]
     results = [RESULT | {"image_id": 1, "poly": poly} for poly in [*ships, np.ravel(CORNERS).tolist()]]
     evaluation = unieval.evaluate(CVAT_COCO, results)
-    issues = evaluation.label_issues()
+    issues = evaluation.label_issues(min_probability=0)
     assert issues["kind"].tolist() == ["missing_object"] * 2
     corrected = evaluation.corrected(issues)
     again = unieval.evaluate(json.loads(corrected.to_bytes()), results)

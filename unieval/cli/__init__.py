@@ -13,6 +13,7 @@ from unieval.cli.check import check, slices
 from unieval.cli.compare import compare
 from unieval.cli.evaluate import evaluate
 from unieval.cli.history import history
+from unieval.cli.labels import labels
 from unieval.cli.remedies import remedies, training
 from unieval.cli.report import report
 from unieval.cli.runs import runs
@@ -53,6 +54,7 @@ class _Commands(click.Group):
         subsets,
         remedies,
         training,
+        labels,
         thresholds,
         slices,
         compare,

@@ -3,8 +3,9 @@
 Each method imports its work on first use: most scripts only want the numbers.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from unieval.analysis.label_issues.edits import Edits
+    from unieval.analysis.label_issues.estimate import Estimate
     from unieval.analysis.remedies.advice import Advice
     from unieval.analysis.remedies.trial import Fix, Remedy
     from unieval.analysis.training import TrainingSet
@@ -165,13 +167,32 @@ class Improvements(Diagnostics):
 
         return against_training(self.distribution, self.diagnosis())
 
-    def label_issues(self, *others: Results) -> pd.DataFrame:
-        """Likely errors in the truth, likeliest first. `others` are more models that may agree."""
-        from unieval.evaluation.labels import label_issues
+    def label_issues(self, *others: Results, min_probability: float = 0.5) -> pd.DataFrame:
+        """Likely errors in the truth, likeliest first. `others` are more models that may agree.
+
+        The list ends where the `probability` that the label is at fault falls below `min_probability`.
+        With 0, it holds every suspect.
+        """
+        from unieval.analysis.label_issues.ranking import likely
+        from unieval.evaluation.labels import suspects_table
+
+        if not isinstance(min_probability, Real) or not 0 <= min_probability <= 1:
+            raise InputError(f"min_probability must be from 0 to 1, not {min_probability!r}.")
+        return suspects_table(likely(self._suspects(others), min_probability), self.distribution)
+
+    def label_estimate(self, *others: Results) -> "Estimate":
+        """How many labels are wrong: a table `by_kind`, and a `sentence`."""
+        from unieval.analysis.label_issues.estimate import estimate
+
+        return estimate(self._suspects(others), self.dataset)
+
+    def _suspects(self, others: Sequence[Results]) -> pd.DataFrame:
+        from unieval.analysis.label_issues.ranking import rank_suspects, within
 
         if not all(isinstance(other, Results) for other in others):
             raise InputError("Give each further evaluation on its own, as in label_issues(second, third).")
-        return label_issues(self.distribution, [other.distribution for other in others])
+        suspects = rank_suspects(self.matches.overlaps, [other.matches.overlaps for other in others])
+        return within(suspects, self.distribution)
 
     def edits(self, fixes: pd.DataFrame | Iterable[str] = ()) -> "Edits":
         """Edit labels by hand, on top of any `fixes`, and give the result to `corrected`.

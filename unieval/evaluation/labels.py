@@ -15,7 +15,6 @@ from unieval.analysis.comparison.images import on_images
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.label_issues.correction import Correction
 from unieval.analysis.label_issues.fixes import Fix, fixes_of
-from unieval.analysis.label_issues.ranking import rank_suspects, within
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.export.coco import CocoDocument
@@ -35,17 +34,12 @@ _ENDINGS = {".zip", ".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml
 _ENDINGS |= {".csv", ".tsv", ".tab", ".dat", ".xls", ".xlsx", ".xlsm", ".parquet", ".tar", ".gz", ".tgz"}
 
 
-def label_issues(distribution: Distribution, others: Sequence[Distribution] = ()) -> pd.DataFrame:
-    overlaps = distribution.table.matches.overlaps
-    suspects = rank_suspects(overlaps, [other.table.matches.overlaps for other in others])
-    return suspects_table(within(suspects, distribution), distribution)
-
-
 def suspects_table(suspects: pd.DataFrame, distribution: Distribution) -> pd.DataFrame:
     fixes = list(fixes_of(suspects, distribution.table.matches.overlaps))
     table = _described(fixes, distribution.dataset.task.has_shapes)
     table.insert(4, "score", suspects["score"].to_numpy())
     table.insert(5, "models", suspects["models"].to_numpy())
+    table.insert(6, "probability", suspects["probability"].to_numpy())
     return table.assign(fix=pd.Series([fix.key for fix in fixes], dtype="str"))
 
 

@@ -1,7 +1,7 @@
 """Objects as upright boxes."""
 
 from unieval.analysis.distribution.variables import shape_variables
-from unieval.analysis.label_issues.evidence import about_shapes
+from unieval.analysis.label_issues.shapes import about_shapes
 from unieval.analysis.metrics.coco import Coco
 from unieval.analysis.metrics.rates import Rates
 from unieval.analysis.metrics.voc import Voc

@@ -6,36 +6,56 @@ import numpy as np
 import pandas as pd
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.label_issues.evidence import (
-    SAME_PLACE,
-    Evidence,
-    gather,
-    repeated_labels,
-)
+from unieval.analysis.label_issues.blame import COLUMNS, LIKELY
+from unieval.analysis.label_issues.evidence import SAME_PLACE, Evidence, gather
+from unieval.analysis.label_issues.repeats import repeated_labels
 from unieval.core.dataset import Annotations, Dataset
 from unieval.core.errors import InputError
 from unieval.geometry.boxes import Boxes
 from unieval.matching.arrays import rank_in_group
 from unieval.matching.overlaps import Overlaps, similar_pairs
 
+FEWEST_LABELS = 100  # for probabilities and an estimate
 _VETO = 0.75  # how much of its score a suspect loses if every other model is sure that the label is right
 
 
 def rank_suspects(overlaps: Overlaps, others: Sequence[Overlaps] = ()) -> pd.DataFrame:
     """The columns of `Evidence.suspects`, and `models`: how many of them point at the same fix."""
     suspects = gather(overlaps).suspects
-    innocence, dissent = 1 - suspects["score"].to_numpy(), np.zeros(len(suspects))
+    own = suspects["score"].to_numpy()
+    innocence, dissent = np.ones(len(suspects)), np.zeros(len(suspects))
     models = np.ones(len(suspects), int)
     for other in others:
         vote, support = _opinion(overlaps, suspects, gather(other))
         innocence = innocence * (1 - vote)
         dissent += np.where(vote > 0, 0, support) / len(others)
         models += vote > 0
-    score = (1 - innocence) * (1 - _VETO * dissent) if others else suspects["score"]
-    parts = [suspects.assign(score=score, models=models)]
+    score = (own + (1 - own) * (1 - innocence)) * (1 - _VETO * dissent)
+    parts = [_dealt_by_score(suspects.assign(score=score, models=models))]
     if overlaps.dataset.task.has_shapes:
         parts.append(repeated_labels(overlaps).assign(models=0))
-    return pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    ranked = pd.concat(parts)
+    if len(overlaps.dataset.objects) < FEWEST_LABELS:
+        ranked[COLUMNS] = np.nan
+    elif not overlaps.dataset.task.is_single_label:  # only the probability compares one kind with another
+        ranked["score"] = ranked["probability"]
+    return ranked.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def likely(suspects: pd.DataFrame, at_least: float = LIKELY) -> pd.DataFrame:
+    """The default list. It keeps the suspects of a data set too small to give them a probability."""
+    return suspects[~(suspects["probability"] < at_least)]
+
+
+def _dealt_by_score(suspects: pd.DataFrame) -> pd.DataFrame:
+    """Within each kind, the highest score gets the highest probability.
+
+    The score knows more than the confidence does, so it is the better order. The totals stay as they are:
+    models share their mistakes, so a second one's agreement is no measure of how many labels are wrong.
+    """
+    by_score = suspects.sort_values(["kind", "score"], ascending=False, kind="stable")
+    by_blame = suspects.sort_values(["kind", "probability"], ascending=False, kind="stable")
+    return by_score.assign(**{name: by_blame[name].to_numpy() for name in COLUMNS})
 
 
 def within(suspects: pd.DataFrame, distribution: Distribution) -> pd.DataFrame:
