@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks.measure import Bench
+from benchmarks.measure import Bench, empty_cache
 
 GROUPS = (
     "peers",
@@ -19,6 +19,7 @@ GROUPS = (
     "geometries",
     "features",
     "history",
+    "repeats",
     "browser",
     "load",
     "label_issues",
@@ -65,7 +66,8 @@ def main(groups: tuple[str, ...], only: tuple[str, ...], scale: float, runs: int
     print(_machine() + f" **Workloads at scale {scale:g}.**" * (scale != 1))
     print("Times are medians, without imports. Memory is the peak's rise over the start of the job.")
     for group in groups or GROUPS:
-        import_module(f"benchmarks.{group}").run(bench)
+        with empty_cache():
+            import_module(f"benchmarks.{group}").run(bench)
     if bench.faults:
         sys.exit("\n".join(bench.faults))
 

@@ -69,7 +69,7 @@ def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         yield "The same, with the charts further down", sent + read + whole, None
         query = urlsplit(page.url).query
     with serve(home) as server:
-        yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), None
+        yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), 2
 
 
 def _beside_upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 import unieval
+from benchmarks.measure import empty_cache
 
 CLASSES, LIMIT_BYTES = 19, 10**9
 
@@ -32,6 +33,7 @@ def write(folder: Path, maps: int, size: tuple[int, int]) -> None:
             )
 
 
+@empty_cache()
 def main(maps: int = 500, width: int = 2048, height: int = 1024) -> bool:
     with tempfile.TemporaryDirectory() as name:
         write(folder := Path(name), maps, (width, height))

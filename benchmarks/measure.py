@@ -4,6 +4,7 @@ import os
 import re
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.workloads import Workload
+from unieval.cache.later import finish_writing
 
 TINY = 0.01  # the scale of a warm-up
 _PATIENCE = 8  # seconds: a job that takes longer is run only once
@@ -52,7 +54,9 @@ class Watch:
         self.steps: dict[str, list[Timing]] = {}
 
     @contextmanager
-    def __call__(self, step: str = "") -> Iterator[Answer]:
+    def __call__(self, step: str = "", is_after_writing: bool = True) -> Iterator[Answer]:
+        if is_after_writing:  # of what an earlier step has left for the cache
+            finish_writing()
         Path("/proc/self/clear_refs").write_text("5")  # forgets the earlier peak
         answer: Answer = {}
         before, start = memory("VmRSS"), time.perf_counter()
@@ -70,10 +74,28 @@ def memory(name: str, process: int | str = "self") -> int:
     return 1024 * int(found[1]) if found else 0
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """In the place of the user's, for this process and its children. A server has its own, in its home."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory() as home:
+        for name in ("UNIEVAL_DISK_CACHE", "UNIEVAL_DISK_CACHE_MB"):
+            os.environ.pop(name, None)
+        os.environ["UNIEVAL_HOME"] = home
+        try:
+            yield
+        finally:
+            finish_writing()
+            os.environ.clear()
+            os.environ.update(before)
+
+
 def _work(job: Job, workload: Workload, warm_up: Workload) -> dict[str, list[Timing]]:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the peers print their own tables
-    job(warm_up, Watch())  # takes every import off the clock, lazy ones too
-    job(workload, watch := Watch())
+    with empty_cache():
+        job(warm_up, Watch())  # takes every import off the clock, lazy ones too
+    with empty_cache():
+        job(workload, watch := Watch())
     return watch.steps
 
 

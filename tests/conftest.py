@@ -4,12 +4,19 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from unieval.cache import shelves
+from unieval.cache.folder import folder as cache_folder
+from unieval.cache.later import finish_writing
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# No test touches the user's cache, and only those that ask for `disk_cache` have one.
+os.environ["UNIEVAL_DISK_CACHE_MB"] = "0"
+os.environ.pop("UNIEVAL_DISK_CACHE", None)
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +31,16 @@ def real_data():
 @pytest.fixture(scope="session")
 def samples():
     return ROOT / "sample_data"
+
+
+@pytest.fixture
+def disk_cache(private_home, monkeypatch):
+    """Its folder. It stays in use even if a source file is saved while the tests run."""
+    monkeypatch.delenv("UNIEVAL_DISK_CACHE_MB")
+    monkeypatch.setattr(shelves, "version", lambda: b"this")
+    monkeypatch.setattr(shelves, "is_as_imported", lambda: True)
+    yield cache_folder()
+    finish_writing()
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,9 @@ import pytest
 from PIL import Image
 
 from unieval import InputError, evaluate
+from unieval.core.progress import silent
 from unieval.evaluation.attributes import subset_attributes
-from unieval.imaging import semantic
+from unieval.imaging import semantic, survey
 
 COLOURS = ("red", "green", "blue")
 needs_extra = pytest.mark.skipif(
@@ -16,8 +17,7 @@ needs_extra = pytest.mark.skipif(
 
 
 @pytest.fixture
-def colours(tmp_path, monkeypatch):
-    monkeypatch.setattr(semantic, "user_cache_path", lambda name: tmp_path / "cache")
+def colours(tmp_path, disk_cache):
     (folder := tmp_path / "images").mkdir()
     for colour in COLOURS:
         Image.new("RGB", (64, 48), colour).save(folder / f"{colour}.png")
@@ -33,9 +33,28 @@ def test_the_real_model_finds_concepts_and_embeds_each_picture_once(colours, mon
     assert described.where(red=[None]).pairs["image"].tolist() == ["absent.png"]
     assert {"red", "blue"} <= set(subset_attributes(described.variables))
 
+    crops = [Image.new("RGB", (64, 48), colour) for colour in (*COLOURS, "red")]
+    first = survey._embed(colours.dataset, semantic.model_name(), silent), semantic.embed(crops, set())
     monkeypatch.setattr(semantic._Encoder, "pictures", None)
-    cached = semantic.embed(Image.new("RGB", (64, 48), colour) for colour in COLOURS)
-    assert np.linalg.norm(cached, axis=1) == pytest.approx(1, abs=1e-5)
+    again = survey._embed(colours.dataset, semantic.model_name(), silent), semantic.embed(crops, set())
+    np.testing.assert_equal(again, first)
+    assert np.linalg.norm(again[1], axis=1) == pytest.approx(1, abs=1e-5)
+    assert again[1][:3] == pytest.approx(again[0][:3], abs=1e-5)
+
+
+@needs_extra
+def test_a_gpu_is_used_where_torch_has_one(monkeypatch):
+    """Torch's device "meta" stands in. It computes nothing, but like a GPU refuses tensors from elsewhere."""
+    import torch
+
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda *given, **more: torch.device("meta"))
+    encoder, fetched = semantic._Encoder(semantic.model_name()), []
+    monkeypatch.setattr(
+        torch.Tensor, "cpu", lambda self: fetched.append(self.device.type) or torch.ones(self.shape)
+    )
+    assert encoder.pictures([Image.new("RGB", (9, 9))] * 2).shape == (2, 768)
+    assert fetched == ["meta"] and encoder.batch == semantic._GPU_BATCH
 
 
 @needs_extra

@@ -103,7 +103,7 @@ def test_false_alarms_have_no_object_embedding_and_still_get_cells():
 
 
 def test_the_image_text_model_is_used_only_when_asked(monkeypatch):
-    def warmth(pictures):
+    def warmth(pictures, origins):
         return np.array(
             [[picture.getpixel((picture.width // 2,) * 2)[0] > 128] for picture in pictures], float
         )

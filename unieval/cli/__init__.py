@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from unieval.cli.cache import cache
 from unieval.cli.causes import causes
 from unieval.cli.check import check, slices
 from unieval.cli.compare import compare
@@ -62,6 +63,7 @@ class _Commands(click.Group):
         check,
         report,
         runs,
+        cache,
     ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Generic, TypeVar
 
 from unieval.core.errors import InputError
@@ -40,8 +39,13 @@ class Job(Generic[Result]):
         self._thread, self.failure = None, None
 
     def _attempt(self) -> None:
-        with suppress(InputError):
+        try:
             self.result()
+        except InputError:
+            pass
+        except RuntimeError as error:
+            if "shutdown" not in str(error):  # a process that is ending starts no more work on its cores
+                raise
 
     def result(self, progress: Progress = silent) -> Result:
         def report(step: str, done: float) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from PIL import Image
 
+from unieval.core.dataset import Dataset
 from unieval.imaging.crops import Crop, cut, framing_of
 from unieval.imaging.features import thumbnail_features
+from unieval.imaging.measuring import picture_origins
 from unieval.matching.pairs import PairTable
 
-Embed = Callable[[list[Image.Image]], np.ndarray]
+Embed = Callable[[list[Image.Image], set[str] | None], np.ndarray]  # it is told where their files are
 
 
 def pair_features(table: PairTable, rows: np.ndarray, pixels: int, embed: Embed | None = None) -> np.ndarray:
@@ -34,15 +36,17 @@ def pair_features(table: PairTable, rows: np.ndarray, pixels: int, embed: Embed 
         waiting = add(own >= 0, embeddings.values[own[own >= 0]].astype(float))
     if table.dataset.pictures is not None and len(waiting):
         crops = cut(table.dataset, [framing_of(table, row) for row in rows[waiting]], pixels)
-        waiting = add(np.array([crop.pixels is not None for crop in crops]), _looks(crops, embed))
+        waiting = add(
+            np.array([crop.pixels is not None for crop in crops]), _looks(table.dataset, crops, embed)
+        )
     if len(waiting):
         add(np.ones(len(waiting), bool), _geometry(table, rows[waiting]))
     return np.hstack(blocks) if blocks else np.empty((0, 1), np.float32)
 
 
-def _looks(crops: Sequence[Crop], embed: Embed | None) -> np.ndarray:
+def _looks(dataset: Dataset, crops: Sequence[Crop], embed: Embed | None) -> np.ndarray:
     if embed and (pictures := [Image.fromarray(crop.pixels) for crop in crops if crop.pixels is not None]):
-        return embed(pictures)
+        return embed(pictures, picture_origins(dataset))
     return thumbnail_features([crop.thumbnail for crop in crops if crop.thumbnail is not None])
 
 

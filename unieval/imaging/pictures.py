@@ -25,18 +25,25 @@ class Opened:
     size: Size  # the whole image in the annotations' pixels, however much smaller `picture` is
 
 
-def open_picture(dataset: Dataset, image: int, most_pixels: int) -> Image.Image | None:
+def open_picture(
+    dataset: Dataset, image: int, most_pixels: int, content: bytes | None = None
+) -> Image.Image | None:
     """The whole picture, never enlarged. None if its file is absent, broken or over `MAX_PIXELS`."""
-    opened = open_scaled(dataset, image, lambda size: most_pixels / max(size))
+    opened = open_scaled(dataset, image, lambda size: most_pixels / max(size), content)
     if opened is None:
         return None
     opened.picture.thumbnail((most_pixels, most_pixels), Image.Resampling.BILINEAR)
     return opened.picture
 
 
-def open_scaled(dataset: Dataset, image: int, scale_for: Callable[[Size], float]) -> Opened | None:
-    """A picture at no less than the scale that `scale_for` gives for its size, if the file has that much."""
-    content = dataset.pictures.read(image) if dataset.pictures else None
+def open_scaled(
+    dataset: Dataset, image: int, scale_for: Callable[[Size], float], content: bytes | None = None
+) -> Opened | None:
+    """A picture at no less than the scale that `scale_for` gives for its size, if the file has that much.
+
+    `content` is the file's, where that has been read already.
+    """
+    content = content or (dataset.pictures.read(image) if dataset.pictures else None)
     if content is None:
         return None
     try:

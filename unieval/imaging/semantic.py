@@ -1,9 +1,8 @@
 """What pictures show, according to an image-text model. Needs the extra `semantic`."""
 
-import hashlib
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any
@@ -11,16 +10,21 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
-from platformdirs import user_cache_path
 
+from unieval.cache.rows import Rows
+from unieval.cache.shelves import key_of, shelf
 from unieval.core.errors import InputError
-from unieval.imaging.embedding_cache import opened_cache
+from unieval.imaging.measuring import Measure
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
 MODEL_VARIABLE = "UNIEVAL_CONCEPT_MODEL"
 INSTALL = 'pip install ".[semantic]"'
 _PROMPTS = ("a photo of {}.", "this is a photo of {}.", "{}")
-_BATCH = 8
+_PIXELS = 448
+_CPU_BATCH, _GPU_BATCH = 16, 64
+_GPU_IS_FULL = (
+    "The GPU has no room for the image-text model. Free it, or hide it with CUDA_VISIBLE_DEVICES=-1."
+)
 
 ModelName = (
     str | os.PathLike[str] | None
@@ -39,31 +43,46 @@ class _Encoder:
     """A SigLIP- or CLIP-style model. Neither code nor pickles that come with one are ever run."""
 
     def __init__(self, name: str) -> None:
+        import torch
         from transformers import AutoModel, AutoProcessor
 
-        self._model = AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True).eval()
-        if not hasattr(self._model, "get_text_features") or not hasattr(self._model, "get_image_features"):
+        model = AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True).eval()
+        if not hasattr(model, "get_text_features") or not hasattr(model, "get_image_features"):
             raise ValueError("it does not take both pictures and text")
         self._processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         self._in_use = threading.Lock()
         # A name or folder can come to hold other weights, so the cache goes by a sample of them.
-        samples = (weights.detach().flatten()[:64].float().numpy() for weights in self._model.parameters())
-        self.fingerprint = _digest(self._processor.image_processor.to_json_string().encode(), *samples).hex()
+        samples = [weights.detach().flatten()[:64].float().numpy() for weights in model.parameters()]
+        gpu = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+        settings = self._processor.image_processor.to_json_string(), model.config.to_json_string()
+        self.fingerprint = key_of(settings, samples, str(gpu)).hex()
+        self.batch = _CPU_BATCH if gpu is None else _GPU_BATCH
+        try:
+            self._model = model if gpu is None else model.to(gpu)
+        except torch.OutOfMemoryError as error:
+            raise InputError(_GPU_IS_FULL) from error
 
     def pictures(self, pictures: Sequence[Image.Image]) -> np.ndarray:
-        return self._encode(self._model.get_image_features, images=list(pictures))
+        """Other threads prepare their pictures while the model is busy."""
+        inputs = self._processor.image_processor(images=list(pictures), return_tensors="pt")
+        return self._encode("get_image_features", inputs)
 
     def texts(self, texts: list[str]) -> np.ndarray:
         length = self._model.config.text_config.max_position_embeddings  # SigLIP was trained fully padded
         options = {"padding": "max_length", "truncation": True, "max_length": length}
-        return self._encode(self._model.get_text_features, text=texts, **options)
+        with self._in_use:
+            inputs = self._processor(text=texts, return_tensors="pt", **options)
+        return self._encode("get_text_features", inputs)
 
-    def _encode(self, tower: Any, **inputs: Any) -> np.ndarray:
+    def _encode(self, tower: str, inputs: Any) -> np.ndarray:
         import torch
 
         with self._in_use, torch.inference_mode():
-            output = tower(**self._processor(**inputs, return_tensors="pt"))
-        vectors = getattr(output, "pooler_output", output).float().numpy()
+            try:
+                output = getattr(self._model, tower)(**inputs.to(self._model.device))
+            except torch.OutOfMemoryError as error:
+                raise InputError(_GPU_IS_FULL) from error
+        vectors = getattr(output, "pooler_output", output).float().cpu().numpy()
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
@@ -73,6 +92,8 @@ def _encoder(name: str) -> _Encoder:
         raise InputError(f"Concepts need the extra “semantic”. In a clone of unieval, run: {INSTALL}")
     try:
         return _Encoder(name)
+    except InputError:
+        raise
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
@@ -81,25 +102,25 @@ def _encoder(name: str) -> _Encoder:
         ) from error
 
 
-def _digest(*parts: Any) -> bytes:
-    return hashlib.blake2b(b"".join(parts), digest_size=16).digest()
+def meanings(model: ModelName = None) -> Measure:
+    """A unit vector for each of a dataset's pictures."""
+    encoder = _encoder(model_name(model))
+    doing = "Looking for concepts in the pictures"
+    return Measure(encoder.fingerprint, doing, _PIXELS, encoder.pictures, encoder.batch)
 
 
-def embed(pictures: Iterable[Image.Image], model: ModelName = None) -> np.ndarray:
-    """A unit vector for each RGB picture. The model sees no pixels again that the cache still holds."""
-    encoder, remaining = _encoder(model_name(model)), iter(pictures)
-    vectors: list[np.ndarray] = []
-    with opened_cache(user_cache_path("unieval") / "embeddings", encoder.fingerprint) as cache:
-        while batch := list(islice(remaining, _BATCH)):
-            keys = [_digest(repr(picture.size).encode(), picture.tobytes()) for picture in batch]
-            known = cache.find(keys)
-            if new := {key: picture for key, picture in zip(keys, batch, strict=True) if key not in known}:
-                encoded = encoder.pictures(list(new.values()))
-                fresh = {key: vector.tobytes() for key, vector in zip(new, encoded, strict=True)}
-                cache.add(fresh)
-                known |= fresh
-            vectors += [np.frombuffer(known[key], np.float32) for key in keys]
-    return np.stack(vectors) if vectors else np.empty((0, 0), np.float32)
+def embed(pictures: Sequence[Image.Image], origins: set[str] | None, model: ModelName = None) -> np.ndarray:
+    """A unit vector for each RGB crop. The model sees no pixels again that the cache still holds."""
+    encoder = _encoder(model_name(model))
+    keys = [key_of(picture.size, picture.tobytes()) for picture in pictures]
+    with Rows(shelf("crops", encoder.fingerprint), origins) as kept:
+        known = {keys[at]: vector for at, vector in kept.find(keys).items()}
+        new = (each for each in dict(zip(keys, pictures, strict=True)).items() if each[0] not in known)
+        while batch := dict(islice(new, encoder.batch)):
+            for key, vector in zip(batch, encoder.pictures(list(batch.values())), strict=True):
+                known[key] = vector
+                kept.add((key, key), vector)
+    return np.array([known[key] for key in keys])
 
 
 def embed_concept(concept: str, model: ModelName = None) -> np.ndarray:

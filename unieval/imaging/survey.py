@@ -1,12 +1,9 @@
 """What is learned from all of a run's pictures. Each part is worked out once, when it is first wanted."""
 
-import hashlib
-import os
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -15,6 +12,7 @@ import pandas as pd
 from cachetools import LRUCache
 from PIL import Image
 
+from unieval.cache.shelves import key_of, remembered
 from unieval.core.dataset import Dataset
 from unieval.core.progress import Progress
 from unieval.imaging import semantic, statistics
@@ -22,13 +20,11 @@ from unieval.imaging.clusters import Clusters, find_clusters
 from unieval.imaging.copies import copies
 from unieval.imaging.features import look_alike_features
 from unieval.imaging.jobs import Job
-from unieval.imaging.pictures import open_picture
+from unieval.imaging.measuring import Measure, measured, picture_origins, picture_stamps
 from unieval.readers.io.files import Entry, Member
 from unieval.readers.io.pictures import PictureFiles
 
 Result = TypeVar("Result")
-_BATCH = 64
-_MODEL_PIXELS = 448
 _CONCEPTS_KEPT = 64
 
 _jobs: WeakValueDictionary[Hashable, Job] = WeakValueDictionary()
@@ -80,59 +76,42 @@ def _identity(dataset: Dataset) -> Hashable:
     pictures = dataset.pictures
     if not isinstance(pictures, PictureFiles):
         return object()
-    stamps = [name and _stamp(pictures.files.entries[name]) for name in pictures.names]
-    return hashlib.blake2b(repr(stamps).encode() + dataset.images.width.tobytes()).digest()
+    stamps = [
+        name and (stamp or _in_memory(pictures.files.entries[name]))
+        for name, stamp in zip(pictures.names, picture_stamps(dataset), strict=True)
+    ]
+    return key_of(repr(stamps), dataset.images.width)
 
 
-def _stamp(entry: Entry) -> Hashable:
-    """Changes when the file does, and is known without opening it."""
+def _in_memory(entry: Entry) -> Hashable:
     if isinstance(entry, Member):
         return entry.info.filename, entry.info.CRC, entry.info.file_size
-    if isinstance(entry, bytes):
-        return len(entry), hash(entry)
-    try:
-        status = os.stat(entry)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, os.path.basename(entry)
+    return (len(entry), hash(entry)) if isinstance(entry, bytes) else None
 
 
-def _opened(
-    dataset: Dataset, pixels: int, doing: str, progress: Progress
-) -> Iterator[tuple[int, Image.Image]]:
-    for image in range(len(dataset.images)):
-        progress(doing, image / len(dataset.images))
-        if (picture := open_picture(dataset, image, pixels)) is not None:
-            yield image, picture
+def _looks(pictures: list[Image.Image]) -> np.ndarray:
+    return np.hstack([list(map(statistics.measure, pictures)), look_alike_features(pictures)])
 
 
 def _study(dataset: Dataset, progress: Progress) -> Looks:
-    count = len(dataset.images)
-    measured = np.full((count, len(statistics.STATISTICS)), np.nan)
+    count, width = len(dataset.images), len(statistics.STATISTICS)
+    levels = np.full((count, width), np.nan)
     features = np.full((count, look_alike_features([]).shape[1]), np.nan, np.float32)
-    opened = _opened(dataset, statistics.PIXELS, "Measuring the pictures", progress)
-    while batch := dict(islice(opened, _BATCH)):
-        measured[list(batch)] = [statistics.measure(picture) for picture in batch.values()]
-        features[list(batch)] = look_alike_features(list(batch.values()))
+    measure = Measure("looks", "Measuring the pictures", statistics.PIXELS, _looks)
+    for image, row in measured(dataset, measure, progress):
+        levels[image], features[image] = row[:width], row[width:]
     progress("Grouping look-alikes", 1.0)
-    return Looks(dict(zip(statistics.STATISTICS, measured.T, strict=True)), find_clusters(features))
+    clusters = remembered("clusters", features, picture_origins(dataset), partial(find_clusters, features))
+    return Looks(dict(zip(statistics.STATISTICS, levels.T, strict=True)), clusters)
 
 
 def _embed(dataset: Dataset, model: str, progress: Progress) -> np.ndarray:
     """Each image's vector in an image-text model; NaN with no picture."""
-    seen = []
-
-    def pictures() -> Iterator[Image.Image]:
-        for image, picture in _opened(
-            dataset, _MODEL_PIXELS, "Looking for concepts in the pictures", progress
-        ):
-            seen.append(image)
-            yield picture
-
     progress("Loading the image-text model", 0.0)
-    found = semantic.embed(pictures(), model)
-    vectors = np.full((len(dataset.images), found.shape[1]), np.nan, np.float32)
-    vectors[seen] = found
+    found = dict(measured(dataset, semantic.meanings(model), progress))
+    vectors = np.full((len(dataset.images), len(next(iter(found.values()), ()))), np.nan, np.float32)
+    for image, row in found.items():
+        vectors[image] = row
     return vectors
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from unieval.core.errors import AmbiguousInput, InputError
 from unieval.core.progress import Progress, silent
 from unieval.core.reading import TableReading
 from unieval.core.words import examples
+from unieval.readers.cached import Inputs, read_cached
 from unieval.readers.io.files import Files, is_stored, suffix
 from unieval.readers.options import Columns, Options, as_sigmas
 from unieval.readers.steps import by_written_class, read_inputs
@@ -83,18 +85,28 @@ def read(
     truth, predictions = as_meant(truth), as_meant(predictions)
     places = (path for each in (truth, predictions, *beside.values()) for path in _places_on_disk(each))
     paths = tuple(Path(os.path.realpath(path)) for path in places)
+    given = {
+        name: value for name, value in (("truth", truth), ("predictions", predictions)) if value is not None
+    }
+    dataset = read_cached(
+        given | beside, options, partial(_read, options, progress), partial(_read, options, silent)
+    )
+    _check_group(group, dataset)
+    return replace(dataset, group=group, reading=replace(dataset.reading, paths=paths))
+
+
+def _read(options: Options, progress: Progress, inputs: Inputs) -> Dataset:
+    beside = dict(inputs)
+    sides = beside.pop("truth", None), beside.pop("predictions", None)
     tables: list[TableReading] = []
     try:
-        dataset = read_inputs(truth, predictions, beside, options, tables, progress)
+        dataset = read_inputs(*sides, beside, options, tables, progress)
     except InputError as error:
         error.tables = _latest(tables)
         if isinstance(error, AmbiguousInput):
             error.answers = tuple(_keeping(answer, options) for answer in error.answers)
         raise
-    _check_group(group, dataset)
-    return replace(
-        dataset, group=group, reading=replace(dataset.reading, paths=paths, tables=_latest(tables))
-    )
+    return replace(dataset, reading=replace(dataset.reading, tables=_latest(tables)))
 
 
 def _check_group(group: str | None, dataset: Dataset) -> None:

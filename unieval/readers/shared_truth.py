@@ -73,3 +73,8 @@ def measured_once(measure: Callable[..., Result], truth: RawAnnotations, *more: 
     result, notes = shared.once((measure, repr(truth.columns), key), lambda: (measure(own, *more), own.notes))
     truth.notes += notes
     return result
+
+
+def shared_dict(key: Hashable) -> dict[Any, Any] | None:
+    """For what is worked out from the truth bit by bit. None unless it is shared."""
+    return None if (shared := _in_force.get()) is None else shared.once(key, dict)

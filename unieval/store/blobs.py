@@ -14,6 +14,7 @@ from typing import IO, TYPE_CHECKING, Self
 
 from filelock import FileLock, Timeout
 
+from unieval.cache.folder import drop_orphans
 from unieval.store.home import StoreError, disk_errors, home, locked, sync_folder
 from unieval.store.manifests import saved_runs
 from unieval.store.sources import PACKED, Stored, blob_path, is_intact, unpacked
@@ -103,7 +104,7 @@ class Intake:
 
 
 def sweep() -> None:
-    """Remove the files that no run and no living intake names. Needs the lock."""
+    """Remove the files that no run and no living intake names, and what is cached of them. Needs the lock."""
     wanted: set[str] = set()
     for folder in (home() / "incoming").glob("*/"):
         try:
@@ -121,6 +122,7 @@ def sweep() -> None:
         if blob.name not in wanted and _HASH.fullmatch(blob.name):
             with suppress(PermissionError):  # Windows keeps a file that is open; a later sweep takes it.
                 blob.unlink()
+    drop_orphans(of=home() / "blobs")
 
 
 def named_blobs() -> set[str] | None:

@@ -11,6 +11,7 @@ import click
 import streamlit as st
 from starlette.middleware import Middleware
 
+from unieval.cache import folder as disk_cache
 from unieval.core.errors import InputError
 from unieval.dashboard.server.access import Gate
 from unieval.dashboard.server.hosting import SITE
@@ -18,7 +19,6 @@ from unieval.dashboard.server.options import cache_bytes, no_auth, read_only, st
 from unieval.dashboard.server.peers import can_tell_accounts
 from unieval.dashboard.server.policy import Policy, base_path, listening_addresses, policy
 from unieval.dashboard.streamlit_internals import run_app, set_hidden_options
-from unieval.imaging.embedding_cache import embedding_bytes
 from unieval.store.blobs import quota
 from unieval.store.home import StoreError, home, locked, write_atomically
 from unieval.views.common.markup import tag
@@ -41,7 +41,7 @@ def launch(settings: Mapping[str, object], *, browser: bool) -> None:
 
 def _check_settings() -> None:
     """A mistyped setting must stop the start, not the first visitor."""
-    read_only(), no_auth(), quota(), cache_bytes(), upload_bytes(1), embedding_bytes()
+    read_only(), no_auth(), quota(), cache_bytes(), upload_bytes(1), disk_cache.limit()
 
 
 @asynccontextmanager

@@ -33,6 +33,7 @@ class Member:
 
     archive: zipfile.ZipFile
     info: zipfile.ZipInfo
+    on_disk: "Path | Confined | None"  # the outermost ZIP, unless that is in memory
 
 
 @dataclass(frozen=True)
@@ -281,7 +282,8 @@ def _archive(files: Files, name: str) -> Files:
     plausible = max(limits.ARCHIVE_RATIO_FROM, limits.ARCHIVE_RATIO * files.size(name))
     unpacked = sum(info.file_size for info in members)
     limits.check(unpacked, min(limits.ARCHIVE_BYTES, plausible), title, "bytes when unpacked")
-    return Files(title, {_member_name(info): Member(archive, info) for info in members})
+    outermost = entry.on_disk if isinstance(entry, Member) else None if isinstance(entry, bytes) else entry
+    return Files(title, {_member_name(info): Member(archive, info, outermost) for info in members})
 
 
 def _member_name(info: zipfile.ZipInfo) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -17,6 +18,17 @@ def json_bytes(files: Files, name: str) -> bytes:
     """A file as UTF-8, without a copy if it already is."""
     data = files.read(name)
     return data if json.detect_encoding(data) == "utf-8" else decode(data, files.title(name)).encode()
+
+
+@dataclass(frozen=True, eq=False)
+class JsonFile:
+    """Its bytes when called. Unlike a function, it can be stored with a dataset."""
+
+    files: Files
+    name: str
+
+    def __call__(self) -> bytes:
+        return json_bytes(self.files, self.name)
 
 
 def to_json(data: Any, source: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,16 +42,24 @@ class MapSet:
 
     source: str
     names: Sequence[str]  # as written
-    title: Callable[[int], str]
-    read: Callable[[int, Collection[int]], np.ndarray]  # takes the colours that have a class
     is_named: bool = True  # otherwise they go by their order
     files: Files | None = None
+    arrays: Any = None  # where there are no files
     pictures: Files | None = None  # those beside the maps
     classes: Files | None = None
 
     @property
     def images(self) -> list[str]:
         return image_names(below_shared_folder(self.names)) if self.files else list(self.names)
+
+    def title(self, at: int) -> str:
+        return self.files.title(self.names[at]) if self.files else f"{self.source}, map {self.names[at]}"
+
+    def read(self, at: int, colours: Collection[int]) -> np.ndarray:
+        """`colours` are those that have a class."""
+        if self.files:
+            return decode(self.files, self.names[at], colours)
+        return from_array(self.arrays[at], self.title(at))
 
 
 def image_names(names: Sequence[str]) -> list[str]:
@@ -72,7 +80,7 @@ def find_maps(truth: Any, predictions: Any, options: Options) -> tuple[MapSet, M
         return None
     is_flat = len(set(map(folder, true.names))) == 1
     if isinstance(predictions, list | tuple) and not predictions:
-        nothing = MapSet("The predictions", [], str, true.read)
+        nothing = MapSet("The predictions", [])
         return (true, nothing) if is_wanted or (is_flat and _looks_like_maps(true)) else None
     predicted = _map_set(predictions, "The predictions", is_wanted)
     if predicted is None:
@@ -185,13 +193,7 @@ def _one_kind(names: list[str]) -> list[str]:
 
 
 def _in_files(files: Files, names: list[str]) -> MapSet:
-    return MapSet(
-        files.name,
-        names,
-        lambda at: files.title(names[at]),
-        lambda at, colours: decode(files, names[at], colours),
-        files=files,
-    )
+    return MapSet(files.name, names, files=files)
 
 
 def _in_memory(source: Any, title: str, is_expected: bool) -> MapSet | None:
@@ -206,9 +208,4 @@ def _in_memory(source: Any, title: str, is_expected: bool) -> MapSet | None:
         return None
     if not len(maps) or getattr(maps[0], "ndim", 0) < 2 or hasattr(maps[0], "columns"):
         return None
-    written = names or [str(at) for at in range(len(maps))]
-
-    def title_of(at: int) -> str:
-        return f"{title}, map {written[at]}"
-
-    return MapSet(title, written, title_of, lambda at, _: from_array(maps[at], title_of(at)), bool(names))
+    return MapSet(title, names or [str(at) for at in range(len(maps))], bool(names), arrays=maps)

@@ -1,14 +1,10 @@
 """Joins true and predicted label maps into one dataset."""
 
-import threading
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from unieval.core.answers import Answer
 from unieval.core.dataset import Classes, Dataset, Images
@@ -16,22 +12,19 @@ from unieval.core.errors import InputError
 from unieval.core.progress import Progress
 from unieval.core.reading import Note, Reading
 from unieval.core.words import counted, examples
-from unieval.geometry.regions import NO_CLASS, LabelMaps, cut, sides
+from unieval.geometry.regions import NO_CLASS, LabelMaps, sides
 from unieval.readers.io.files import Files
 from unieval.readers.io.pictures import PictureFiles
 from unieval.readers.linking import names
-from unieval.readers.maps.decoding import ABSENT, COLOUR, spelled
+from unieval.readers.maps.cutting import Side, cut_maps, size_text
+from unieval.readers.maps.decoding import COLOUR, spelled
 from unieval.readers.maps.finding import MapSet, image_names
-from unieval.readers.maps.shots import shots, sketch
+from unieval.readers.maps.shots import shots
 from unieval.readers.maps.values import Names, predicted_names, read_class_list, true_legend
 from unieval.readers.options import Options
 from unieval.tasks.semantic import TASK
 
-_MOST_VALUES = 2000  # in a sample of one map
 _SIZES_CHECKED = 30
-# The last few that were drawn, for all datasets together: a page's tiles often share their image.
-_recent: LRUCache[tuple[object, int], np.ndarray] = LRUCache(64 * 2**20, lambda values: values.nbytes)
-_lock = threading.Lock()
 
 
 def link_maps(
@@ -54,32 +47,10 @@ def link_maps(
     sources = np.flatnonzero((partner >= 0) | (not options.only_predicted_images or not predicted.names))
     if left_out := len(images) - len(sources):
         notes.append(Note(f"Left out {counted(left_out, 'image')} with no predicted map."))
-    sizes, sketches = np.zeros((len(images), 2), int), []
-
-    read_true, read_map = _unchanging(true, colours), _unchanging(predicted, colours)
-
-    def read_predicted(at: int) -> np.ndarray:
-        if partner[at] < 0:
-            return np.broadcast_to(np.int32(ABSENT), sizes[at, ::-1].tolist())
-        return read_map(partner[at])
-
-    def both() -> Iterator[tuple[int, list[np.ndarray]]]:
-        for done, at in enumerate(sources.tolist()):
-            progress("Reading the label maps", 0.85 * done / len(sources))
-            sizes[at] = (truth := read_true(at)).shape[::-1]
-            if (said := read_predicted(at)).shape != truth.shape:
-                raise InputError(
-                    f"{predicted.title(partner[at])} is {_size(said.shape[::-1])}, but {true.title(at)} is "
-                    f"{_size(sizes[at])}. Save the predictions at the truth's size, with nearest-neighbour "
-                    "resizing."
-                )
-            for values, maps, own in ((truth, true, at), (said, predicted, partner[at])):
-                if values.dtype != np.uint8 and len(np.unique(values[::4, ::4])) > _MOST_VALUES:
-                    raise InputError(f"{maps.title(own)} has so many colours that it is no label map.")
-            sketches.append(sketch(truth))
-            yield at, [truth, said]
-
-    pieces = cut(both(), 2)
+    sizes = np.zeros((len(images), 2), int)
+    true_side = Side(true, colours, np.arange(len(images)), sizes)
+    predicted_side = Side(predicted, colours, partner, sizes)
+    pieces, sketches = cut_maps(true_side, predicted_side, sources.tolist(), progress)
 
     def first_with(side: int, title: Callable[[int], str]) -> Callable[[int], str]:
         return lambda value: title(int(pieces["source"][pieces[side] == value].iloc[0]))
@@ -90,10 +61,10 @@ def link_maps(
     if not any(true_names.values()):
         raise InputError(f'{true.source}: every pixel is ignored. See the option "ignore".')
     pixels = pieces.groupby([0, 1])["pixels"].sum()
-    where = first_with(1, lambda at: predicted.title(partner[at]))
+    where = first_with(1, predicted_side.title)
     said, more = predicted_names(pixels, true_names, legend, options, where)
     every = list(dict.fromkeys([*legend.classes, *filter(None, said.values())]))
-    maps = _label_maps(read_true, true_names, every), _label_maps(read_predicted, said, every)
+    maps = _label_maps(true_side, true_names, every), _label_maps(predicted_side, said, every)
     objects, predictions = sides(pieces, maps, sources)
 
     kept, (width, height) = [images[at] for at in sources], sizes[sources].T.astype(float)
@@ -111,26 +82,6 @@ def link_maps(
     notes += [*legend.notes, *more, *about_pictures, *_audit(dataset)]
     mapping = tuple((spelled(value), name) for value, name in said.items() if name and value >= 0)
     return replace(dataset, reading=Reading(TASK.title, TASK.title, (TASK.name,), mapping, tuple(notes)))
-
-
-def _unchanging(maps: MapSet, colours: list[int]) -> Callable[[int], np.ndarray]:
-    """Maps are read again to draw or compare them, and by then the next epoch may have written its own."""
-    checksums: dict[int, int] = {}
-
-    def read(at: int) -> np.ndarray:
-        values = np.ascontiguousarray(maps.read(at, colours))
-        if checksums.setdefault(at, checksum := zlib.crc32(values.data)) != checksum:
-            raise InputError(
-                f"{maps.title(at)} has changed since it was evaluated. Keep each model's maps apart, and "
-                "evaluate them again."
-            )
-        return values
-
-    return read
-
-
-def _size(size: Any) -> str:
-    return f"{size[0]:g} × {size[1]:g}"
 
 
 def _partners(true: MapSet, predicted: MapSet) -> np.ndarray:
@@ -159,19 +110,10 @@ def _partners(true: MapSet, predicted: MapSet) -> np.ndarray:
     return partner
 
 
-def _label_maps(read: Callable[[int], np.ndarray], by_value: Names, classes: list[str]) -> LabelMaps:
-    def remembered(at: int) -> np.ndarray:
-        with _lock:
-            values = _recent.get((token, at))
-        if values is None:
-            values = read(at).copy()
-            with _lock, suppress(ValueError):  # too large to keep
-                _recent[token, at] = values
-        return values
-
-    token, values = object(), sorted(by_value)
+def _label_maps(side: Side, by_value: Names, classes: list[str]) -> LabelMaps:
+    values = sorted(by_value)
     label: dict[str | None, int] = {None: NO_CLASS} | {name: at for at, name in enumerate(classes)}
-    return LabelMaps(remembered, np.array(values), np.array([label[by_value[v]] for v in values], np.int32))
+    return LabelMaps(side, np.array(values), np.array([label[by_value[v]] for v in values], np.int32))
 
 
 def _pictures(files: Files | None, images: list[str], sizes: np.ndarray) -> tuple[Any, list[Note]]:
@@ -187,11 +129,8 @@ def _pictures(files: Files | None, images: list[str], sizes: np.ndarray) -> tupl
     pictures = PictureFiles(files.only(filter(None, found)), found)
     for at in np.flatnonzero(pictures.found)[:_SIZES_CHECKED].tolist():
         if (np.abs(sizes[at] - (size := pictures.size(at))) > 1).any():
-            notes.append(
-                Note(
-                    f'The picture "{found[at]}" is {_size(size)}, and its maps are {_size(sizes[at])}.', True
-                )
-            )
+            shown, mapped = size_text(size), size_text(sizes[at])
+            notes.append(Note(f'The picture "{found[at]}" is {shown}, and its maps are {mapped}.', True))
             break
     return pictures, notes
 

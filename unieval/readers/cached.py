@@ -1,0 +1,142 @@
+"""The same files, read with the same options, give the same dataset: the second time from the cache on disk.
+
+Errors and questions are never stored, and neither is anything that came in memory, such as an unsaved upload.
+"""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unieval.cache import folder
+from unieval.cache.later import later
+from unieval.cache.shelves import Shelf, key_of, shelf
+from unieval.core.dataset import Dataset
+from unieval.core.errors import InputError
+from unieval.readers.io.files import Entry, Files, Member, as_files, is_picture, is_stored
+from unieval.readers.io.stamps import Stamp, content_digest, origins, settled, stamps
+from unieval.readers.options import Options
+from unieval.tasks import TASKS, federated
+
+Inputs = Mapping[str, Any]  # the truth, the predictions, and what lies beside them, by keyword
+Read = Callable[[Inputs], Dataset]
+_SMALL_IN_MEMORY = ("classes", "hierarchy", "metadata")
+_FIELDS = [field.name for field in dataclasses.fields(Dataset)]
+
+
+def read_cached(inputs: Inputs, options: Options, read: Read, read_quietly: Read) -> Dataset:
+    """`read(inputs)`, unless it is known. `read_quietly` may be called long after, for a part of it."""
+    if not all(is_stored(source) or role in _SMALL_IN_MEMORY for role, source in inputs.items()):
+        return read(inputs)
+    try:
+        opened = {role: as_files(each) if is_stored(each) else each for role, each in inputs.items()}
+    except InputError:
+        return read(inputs)  # which names the first fault
+    seen = _look_at(opened, options) if folder.limit() else None
+    if seen and (dataset := seen.find(read_quietly)):
+        return _read_only(dataset)
+    dataset = _read_only(read(opened))
+    if seen:
+        later(partial(seen.store, _own_copy(dataset)))
+    return dataset
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """The inputs, as they were before they were read."""
+
+    inputs: Inputs
+    entries: list[Entry]
+    stamps: list[Stamp | None]
+    hashed: list[Any]  # the files that go by their content
+    shelf: Shelf  # it holds the readings of files with these names and sizes
+
+    def _content(self) -> bytes:
+        return key_of(content_digest(self.hashed))
+
+    def _is_unchanged(self) -> bool:
+        return stamps(self.entries) == self.stamps
+
+    def find(self, read: Read) -> Dataset | None:
+        if self.shelf.is_empty:  # so a first reading does not wait for the hashes
+            return None
+
+        def again(of_training: bool, name: str) -> Callable[..., Any]:
+            return lambda *given: getattr(_part(self._read_again(read), of_training), name)(*given)
+
+        with suppress(OSError):
+            return self.shelf.get(self._content(), self._outside(again))
+        return None
+
+    def _read_again(self, read: Read) -> Dataset:
+        if not self._is_unchanged():
+            raise InputError("The files have changed since they were evaluated. Evaluate them again.")
+        return read(self.inputs)
+
+    def store(self, dataset: Dataset) -> None:
+        def function(of_training: bool, name: str) -> Any:
+            value = getattr(_part(dataset, of_training), name)
+            return value if callable(value) and not dataclasses.is_dataclass(value) else None
+
+        files = (each.entries for each in self.inputs.values() if isinstance(each, Files))
+        places = {place for entries in files for place in origins(entries) or ()}
+        with suppress(OSError):
+            content = self._content()
+            if self._is_unchanged():
+                self.shelf.put(content, dataset, places, self._outside(function))
+
+    def _outside(self, function: Callable[[bool, str], Any]) -> list[Any]:
+        """What a dataset refers to, and no entry can hold: files, its task, and functions."""
+        functions = (function(of_training, name) for of_training in (False, True) for name in _FIELDS)
+        return [*functions, *self.entries, *TASKS.values(), *federated.VARIANTS]
+
+
+def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
+    """Pictures can be gigabytes of which only a few headers are read, so they and ZIPs go by their stamps."""
+    files = {role: each for role, each in inputs.items() if isinstance(each, Files)}
+    entries = [entry for each in files.values() for entry in each.entries.values()]
+    taken = stamps(entries)
+    if not all(taken) or not settled(taken):
+        return None
+    names = ((role, name) for role, each in files.items() for name in each.entries)
+    hashed, outline = [], []
+    for (role, name), entry, stamp in zip(names, entries, filter(None, taken), strict=True):
+        if isinstance(entry, Member) or (role != "predictions" and is_picture(name)):
+            outline.append(f"{name}\0{stamp}")
+        else:
+            outline.append(f"{name}\0{stamp[1]}")
+            hashed.append(entry)
+    given = {role: (each.name, len(each.entries)) if role in files else each for role, each in inputs.items()}
+    own = shelf("reading", options, list(files), given, outline, list(TASKS))
+    return _Seen(inputs, entries, taken, hashed, own) if own else None
+
+
+def _part(dataset: Dataset, of_training: bool) -> Dataset:
+    return dataset.training.labels if of_training and dataset.training else dataset
+
+
+def _parts(value: Any) -> dict[str, Any]:
+    is_data = dataclasses.is_dataclass(value) and not isinstance(value, type)
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)} if is_data else {}
+
+
+def _read_only(value: Any) -> Any:
+    """The arrays are stored a moment after the caller has them, and must by then be what the files say."""
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    for part in _parts(value).values():
+        _read_only(part)
+    return value
+
+
+def _own_copy(value: Any) -> Any:
+    """The same for tables, which cannot be made read-only."""
+    if isinstance(value, pd.DataFrame):
+        return value.copy()
+    copies = {name: own for name, part in _parts(value).items() if (own := _own_copy(part)) is not part}
+    return replace(value, **copies) if copies else value
