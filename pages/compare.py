@@ -9,7 +9,7 @@ from unieval.dashboard.state import session
 current = session.current()
 
 if len(current.run.models) < 2:
-    choices.invite_second_model()
+    choices.invite_second_model(current.run)
 elif compared := choices.choose(models.open_on_latest(current)):
     choices.caveats(compared)
     models.flags(current, compared)

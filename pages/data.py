@@ -18,7 +18,9 @@ opening, this_run = tabs.draw(tabs.THIS_RUN if run and run.kind != "sample" else
 
 # Drawn even while hidden, or a look at the other tab would empty the form.
 with opening:
-    if hosting.read_only():
+    if hosting.is_temporary():
+        widgets.message("This dashboard ends with the program that shows it, so it takes no uploads.", "info")
+    elif hosting.read_only():
         widgets.message("This server is read-only: it takes no uploads and no changes.", "info")
     else:
         with st.container(border=True, gap="xsmall"):
@@ -26,7 +28,7 @@ with opening:
                 widgets.section("Evaluate your own files")
                 upload.templates()
             upload.new_run()
-    widgets.section("Or open a run" if not hosting.read_only() else "Runs")
+    widgets.section("Runs" if hosting.read_only() or hosting.is_temporary() else "Or open a run")
     catalogue.draw(run)
 
 if run and this_run.open:

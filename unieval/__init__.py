@@ -14,6 +14,7 @@ __all__ = [
     "evaluate",
     "history",
     "saved_fixes",
+    "show",
 ]
 # Imported on first use, so that the command starts at once.
 _HOME_OF = {
@@ -23,6 +24,7 @@ _HOME_OF = {
     "history": "unieval.evaluation.history_api",
     "check": "unieval.evaluation.gates",
     "saved_fixes": "unieval.store.decisions",
+    "show": "unieval.evaluation.showing",
     "Condition": "unieval.core.conditions",
     "InputError": "unieval.core.errors",
     "Comparison": "unieval.evaluation.comparison",
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from unieval.evaluation.comparison import Comparison, compare
     from unieval.evaluation.gates import check
     from unieval.evaluation.history_api import history
+    from unieval.evaluation.showing import show
     from unieval.store.decisions import saved_fixes
 else:
 

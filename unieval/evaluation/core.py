@@ -9,7 +9,8 @@ from unieval.core.progress import Progress, silent
 from unieval.evaluation.improvements import Improvements
 
 if TYPE_CHECKING:
-    pass
+    from unieval.evaluation.saving import SavedModel
+    from unieval.evaluation.showing import Dashboard
 
 
 class Evaluation(Improvements):
@@ -24,6 +25,64 @@ class Evaluation(Improvements):
     >>> ev.outcomes()["missed"]
     595
     """
+
+    def show(
+        self, name: str = "Model", *, height: int = 800, port: int | None = None, browser: bool = True
+    ) -> "Dashboard":
+        """Open the dashboard at these conditions and thresholds: inline in Jupyter, or else in a browser.
+
+        Parameters
+        ----------
+        name
+            What the pages call this model.
+        height, port, browser
+            As for `unieval.show`.
+
+        Returns
+        -------
+        Dashboard
+            It has `url`, `close` and `wait`, is a context manager, and ends with this process at the latest.
+        """
+        from unieval.evaluation.showing import show
+
+        return show({name: self}, height=height, port=port, browser=browser)
+
+    def save(self, name: str, model: str | None = None, *, publish: bool = True) -> "SavedModel":
+        """Make a saved run of it, or add it as a model to the run that has this name.
+
+        Parameters
+        ----------
+        name
+            The run's name, or its id. Runs live in UNIEVAL_HOME.
+        model
+            The model's name, such as "epoch 3". By default "model 1", "model 2" and so on. A name that is
+            taken gets a number.
+        publish
+            Whether a new run is listed to every visitor. Otherwise only its link opens it.
+
+        Returns
+        -------
+        SavedModel
+            The names of the `run` and the `model`, and the run's `id`.
+
+        Raises
+        ------
+        InputError
+            If it is under conditions, or the run has another truth, task or settings.
+
+        Examples
+        --------
+        >>> ev.save("Groceries in March", "epoch 1").model
+        'epoch 1'
+        """
+        from unieval.evaluation.saving import save
+
+        return save(self, name, model, publish)
+
+    def _repr_html_(self) -> str:
+        from unieval.views.notebook.summary import summary
+
+        return summary(self.distribution, self.alerts, self.notes)
 
     def save_predictions(self, path: str | PathLike[str]) -> Path:
         """Write the predictions of the chosen images and classes, however unsure.

@@ -1,6 +1,6 @@
 """An evaluation against its training set."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,12 +10,20 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.variables import Variables
 from unieval.analysis.training import TrainingSet, training_set
 from unieval.core.conditions import one_of
-from unieval.core.dataset import Dataset
+from unieval.core.dataset import Dataset, Pictures
 from unieval.core.errors import InputError
 from unieval.evaluation.attributes import ClusterVariable, CopiesVariable, dataset_variables, in_training
-from unieval.readers.io.pictures import PictureFiles
 
 _MOST_PICTURES = 2000  # a share of dark or blurred pictures is known well enough from so many
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    whole: Pictures
+    found: np.ndarray
+
+    def read(self, image: int) -> bytes | None:
+        return self.whole.read(image) if self.found[image] else None
 
 
 def against_training(distribution: Distribution, diagnosis: Diagnosis, *, wait: bool = True) -> TrainingSet:
@@ -46,10 +54,10 @@ def _variables(labels: Dataset, test: Dataset) -> Variables:
     if sizes_in_pixels(test) and not labels.normalised:  # then sizes must be in pixels here too
         unknown = np.full(len(labels.images), np.nan)
         labels = replace(labels, images=replace(labels.images, width=unknown, height=unknown))
-    if isinstance(labels.pictures, PictureFiles) and len(labels.images) > _MOST_PICTURES:
-        chosen = set(np.random.default_rng(0).permutation(len(labels.images))[:_MOST_PICTURES].tolist())
-        names = [name if row in chosen else None for row, name in enumerate(labels.pictures.names)]
-        labels = replace(labels, pictures=replace(labels.pictures, names=names))
+    if labels.pictures is not None and len(labels.images) > _MOST_PICTURES:
+        chosen = np.random.default_rng(0).permutation(len(labels.images))[:_MOST_PICTURES]
+        is_chosen = np.bincount(chosen, minlength=len(labels.images)) > 0
+        labels = replace(labels, pictures=_Sample(labels.pictures, labels.pictures.found & is_chosen))
     return Variables(
         each for each in dataset_variables(labels).values() if not isinstance(each, ClusterVariable)
     )

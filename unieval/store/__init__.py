@@ -6,16 +6,19 @@ from unieval.store.choices import Choices
 from unieval.store.home import StoreError, home
 from unieval.store.manifests import find, saved_runs
 from unieval.store.run import Model, Run, Start, new_id, run_in_place
-from unieval.store.sources import ImageSet, InPlace, Joined, Source, Stored
+from unieval.store.sources import Evaluated, Held, ImageSet, InPlace, Joined, Snapshot, Source, Stored
 
 __all__ = [
     "Choices",
+    "Evaluated",
+    "Held",
     "ImageSet",
     "InPlace",
     "Intake",
     "Joined",
     "Model",
     "Run",
+    "Snapshot",
     "Source",
     "Start",
     "StoreError",

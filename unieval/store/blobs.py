@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -82,6 +82,19 @@ class Intake:
         from unieval.readers import Files
 
         return self.keep(Files(path.name, {path.name: path}) if path.is_file() else unpacked(path))
+
+    def keep_made(self, name: str, contents: Iterable[tuple[str, bytes]]) -> Stored:
+        """Files that are made one at a time, so that they are never all in memory."""
+
+        def pack(target: IO[bytes]) -> None:
+            with zipfile.ZipFile(target, "w") as archive:
+                for member, content in contents:
+                    archive.writestr(zipfile.ZipInfo(member), content)
+                    if target.tell() > quota():
+                        raise _past_quota(target.tell())
+
+        with disk_errors():
+            return Stored(name, {PACKED: self._store(pack)})
 
     def _store(self, write: Callable[[IO[bytes]], None]) -> str:
         draft = self._folder / "draft"

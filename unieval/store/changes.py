@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from unieval.store.blobs import sweep
 from unieval.store.home import StoreError, locked, sync_folder
-from unieval.store.manifests import find, is_id, path_of, write
+from unieval.store.manifests import find, find_named, is_id, path_of, write
 from unieval.store.run import Run
 from unieval.store.sources import blob_path
 
@@ -16,6 +16,12 @@ def add(run: Run) -> Run:
     """Save a run, unless one with its id is saved already. Returns the saved one."""
     with locked():
         return find(run.id) or _save(replace(run, created=time.time()), set())
+
+
+def add_named(run: Run) -> Run:
+    """Save a run, unless `find_named` finds one by its name. Returns the saved one."""
+    with locked():
+        return find_named(run.name) or _save(replace(run, created=time.time()), set())
 
 
 def update(run_id: str, change: Callable[[Run], Run]) -> Run:

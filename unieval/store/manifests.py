@@ -22,13 +22,14 @@ class _Manifest(msgspec.Struct):
 
 def find(run_id: str) -> Run | None:
     """The saved run, or None. Raises StoreError if its manifest is damaged or too new."""
-    if not is_id(run_id):
-        return None
-    path = path_of(run_id)
+    return read(path_of(run_id)) if is_id(run_id) else None
+
+
+def read(path: Path) -> Run | None:
     try:
         manifest = msgspec.json.decode(path.read_bytes(), type=_Manifest)
         if manifest.format <= FORMAT:
-            run = replace(msgspec.json.decode(manifest.run, type=Run), id=run_id)
+            run = replace(msgspec.json.decode(manifest.run, type=Run), id=path.stem)
             return _from_format_1(run) if manifest.format == 1 else run
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -58,6 +59,17 @@ def saved_runs(report: Callable[[StoreError], object] = lambda error: None) -> l
         except StoreError as error:
             report(error)
     return sorted(runs, key=lambda run: run.created, reverse=True)
+
+
+def find_named(name: str) -> Run | None:
+    """The operator's run with this id or name. A visitor's upload of that name does not count."""
+    if (run := find(name)) and run.kind == "saved":
+        return run
+    named = [run for run in saved_runs() if (run.name, run.kind, run.owner) == (name, "saved", None)]
+    if len(named) > 1:
+        ids = ", ".join(run.id for run in named)
+        raise StoreError(f"{len(named)} saved runs are called “{name}”. Give the id of one instead: {ids}.")
+    return named[0] if named else None
 
 
 def is_id(text: str) -> bool:

@@ -21,7 +21,8 @@ from unieval.core.settings import Pairing, Settings
 from unieval.core.threshold import Threshold
 from unieval.core.words import stem
 from unieval.store.choices import Choices, Settled
-from unieval.store.sources import InPlace, Joined, Source, Stored
+from unieval.store.pictures import with_pictures
+from unieval.store.sources import Evaluated, Held, InPlace, Joined, Snapshot, Source, Stored
 
 if TYPE_CHECKING:
     from unieval.core.dataset import Dataset
@@ -87,6 +88,11 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
     def models(self) -> tuple[str, ...]:
         return tuple(self.by_model)
 
+    @property
+    def has_files(self) -> bool:
+        """Whether its truth is one that further files can be read against."""
+        return not isinstance(self.truth, Evaluated)
+
     def model_id(self, model: str) -> str:
         """What stands for a model in links and choices. A new name does not change it."""
         return self.by_model[model].id or model
@@ -135,7 +141,11 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
         return {"": {"truth_box_format": shared}} if shared else {}
 
     def is_settled(self, model: str, task: str | None = None) -> bool:
-        return (task or "") in self._settled(model)
+        return self.is_evaluated(model) or (task or "") in self._settled(model)
+
+    def is_evaluated(self, model: str) -> bool:
+        """Whether it came from a program as columns, so that there are no files to read another way."""
+        return isinstance(self.by_model[model].predictions, Evaluated)
 
     def with_settled(self, model: str, task: str | None, dataset: "Dataset") -> Self:
         """Store how `read` has just read a model."""
@@ -155,6 +165,12 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
         from unieval.readers import read
 
         source, readings = self.by_model[model].predictions, self._stored_readings(model)
+        if isinstance(source, Snapshot | Held):
+            if self.by_model[model].choices != Choices():
+                raise InputError(
+                    f"“{model}” came from Python. To read it another way, evaluate it again there."
+                )
+            return with_pictures(source.read(), self.extras.get("images"))
         chosen: dict[str, Any] = {role: source.open() for role, source in self.extras.items()}
         chosen |= self.choices(model).options | ({"task": task} if task else {})
         sides = self.truth.open(), source.open() if source else None
@@ -175,7 +191,13 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
     def sources(self) -> Iterator[Stored | InPlace]:
         predictions = (model.predictions for model in self.by_model.values() if model.predictions)
         for source in (self.truth, *predictions, *self.extras.values()):
-            yield from (each.source for each in source.sets) if isinstance(source, Joined) else [source]
+            match source:
+                case Joined():
+                    yield from (each.source for each in source.sets)
+                case Snapshot():
+                    yield from source.stored()
+                case Stored() | InPlace():
+                    yield source
 
     def blobs(self) -> set[str]:
         return {blob for each in self.sources() if isinstance(each, Stored) for blob in each.blobs.values()}

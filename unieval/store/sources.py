@@ -1,13 +1,14 @@
-"""Where a run's files are: in the store, or still where their owner keeps them."""
+"""Where a run's files are: in the store, or still where their owner keeps them. Or it has only columns."""
 
 import hashlib
 import os
 import posixpath
+import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import msgspec
 
@@ -15,6 +16,7 @@ from unieval.core.words import examples
 from unieval.store.home import StoreError, home, roots
 
 if TYPE_CHECKING:
+    from unieval.core.dataset import Dataset, Pictures
     from unieval.readers import Files
 
 Sha256 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
@@ -23,6 +25,7 @@ Sha256 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 _QUICK_SECONDS = 0.02
 _REST_FACTOR = 50
 _slow_folders: dict[str, tuple[float, str]] = {}
+_held: dict[str, "Dataset"] = {}
 
 PACKED = "files.zip"  # the one blob of an upload of many files
 
@@ -40,6 +43,9 @@ class Stored(msgspec.Struct, frozen=True, tag="kept"):
         """The files whose saved copy is gone, or is not what was saved."""
         names = (name for name, blob in self.blobs.items() if not is_intact(blob))
         return [self.name if name == PACKED else name for name in names]
+
+    def only(self, names: Iterable[str]) -> "Stored":
+        return Stored(self.name, {name: self.blobs[name] for name in names})
 
     def open(self) -> "Files":
         from unieval.readers import Files
@@ -129,7 +135,74 @@ class Joined(msgspec.Struct, frozen=True, tag="joined"):
         )
 
 
-Source = Stored | InPlace | Joined
+class Evaluated(msgspec.Struct, frozen=True):
+    """What a program evaluated: both sides, already read and linked."""
+
+    @property
+    def name(self) -> str:
+        return "From Python"
+
+    def open(self) -> NoReturn:
+        raise StoreError(
+            "This run came from Python, so it holds no files to read others against. Add a model with "
+            "unieval.evaluate(...).save(...)."
+        )
+
+
+class Series(msgspec.Struct, frozen=True):
+    """Pictures or label maps, each in a file that is named by its image's row."""
+
+    files: Stored
+    rows: int
+
+    def open(self) -> "Pictures":
+        from unieval.readers.io.pictures import PictureFiles
+
+        files = unpacked(self.files.open())
+        return PictureFiles(
+            files, [row if row in files.entries else None for row in map(str, range(self.rows))]
+        )
+
+
+class Snapshot(Evaluated, frozen=True, tag="snapshot"):
+    """A dataset's `Parts`, in the store."""
+
+    columns: Stored
+    series: dict[str, Series] = {}
+    images: str = ""  # a digest of their names
+
+    def stored(self) -> list[Stored]:
+        return [self.columns, *(each.files for each in self.series.values())]
+
+    def fingerprint(self) -> object:
+        return [each.fingerprint() for each in self.stored()]
+
+    def read(self) -> "Dataset":
+        from unieval.store.parts import Parts, put_together
+
+        files = self.columns.open()
+        columns = {name: files.head(name, files.size(name)) for name in files.entries}
+        return put_together(Parts(columns, {name: each.open() for name, each in self.series.items()}))
+
+
+class Held(Evaluated, frozen=True, tag="held"):
+    """A dataset that this process holds for as long as it lives."""
+
+    key: str
+
+    @classmethod
+    def of(cls, dataset: "Dataset") -> "Held":
+        _held[key := secrets.token_hex(16)] = dataset
+        return cls(key)
+
+    def fingerprint(self) -> object:
+        return self.key
+
+    def read(self) -> "Dataset":
+        return _held[self.key]
+
+
+Source = Stored | InPlace | Joined | Snapshot | Held
 
 
 def unpacked(files: "Files | Path") -> "Files":

@@ -64,7 +64,7 @@ def check_comparable(a: Distribution, b: Distribution) -> None:
         way_out = f' Evaluate both with the task "{shared_tasks[-1]}".' if shared_tasks else ""
         first, second = (task.title.lower() for task in tasks)
         raise InputError(f"One model is judged by {first} and the other by {second}.{way_out}")
-    if difference := _truth_difference(a.dataset, b.dataset):
+    if difference := truth_difference(a.dataset, b.dataset):
         counts = len(a.dataset.images), len(b.dataset.images)
         if 0 < (shared := int(shared_images(a.dataset, b.dataset).sum())) < max(counts):
             raise DifferentImages(counts, shared)
@@ -95,7 +95,7 @@ def check_comparable(a: Distribution, b: Distribution) -> None:
                 )
 
 
-def _truth_difference(a: Dataset, b: Dataset) -> str | None:
+def truth_difference(a: Dataset, b: Dataset) -> str | None:
     if a.task.is_dense:  # each model cuts the truth into its own pieces
         is_same = a.images.names == b.images.names and true_regions(a).equals(true_regions(b))
         return None if is_same else "their label maps, or the classes that are ignored, are not the same"

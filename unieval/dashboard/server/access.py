@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from unieval.dashboard.server import sign_in
+from unieval.dashboard.server import frames, sign_in
 from unieval.dashboard.server.guesses import Guesses
 from unieval.dashboard.server.options import VISITOR_COOKIE
 from unieval.dashboard.server.peers import is_own_account
@@ -24,10 +24,11 @@ from unieval.dashboard.streamlit_internals import HEALTH_ROUTE
 _DAY = 24 * 3600
 _LONGEST_FORM = 4096
 _PROXIES = ("x-forwarded-", "forwarded", "via", "x-real-ip")
+# The browser may fetch nothing from elsewhere, whatever a setting or a user's text asks for.
+_CONTENT_POLICY = (
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors {}; form-action 'self'"
+)
 _HEADERS = {
-    # The browser may fetch nothing from elsewhere, whatever a setting or a user's text asks for.
-    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
-    "frame-ancestors 'self'; form-action 'self'",
     # A run's link is its key, so other sites must not learn it.
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -167,10 +168,12 @@ def _cookie(request: HTTPConnection, name: str, value: str, *, days: int) -> str
 
 
 def _with_headers(request: Request, send: Send) -> Send:
+    ancestors = frames.ancestors(request)
+
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            headers.update(_HEADERS)
+            headers.update(_HEADERS | {"Content-Security-Policy": _CONTENT_POLICY.format(ancestors)})
             is_page = headers.get("content-type", "").startswith("text/html")
             if is_page or (message["status"] == 304 and "text/html" in request.headers.get("accept", "")):
                 visitor = request.cookies.get(VISITOR_COOKIE) or secrets.token_hex(16)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from unieval import store
 from unieval.dashboard.server.options import VISITOR_COOKIE, read_only
-from unieval.store import InPlace, Model, Run, Source, StoreError
+from unieval.store import Held, InPlace, Model, Run, Source, StoreError
 
 if TYPE_CHECKING:
     from unieval.core.dataset import Dataset
@@ -74,9 +74,18 @@ def offer(run: Run) -> None:
     _offered.append(run)
 
 
+def is_temporary() -> bool:
+    """Whether this server shows what a program has in memory, and ends with it."""
+    return any(isinstance(run.truth, Held) for run in _offered)
+
+
+def _unsaved() -> list[Run]:
+    return _offered if is_temporary() else [*_offered, *_SAMPLES]
+
+
 def find_run(run_id: str) -> Run | None:
     """The run behind a link. Raises StoreError if it is saved but cannot be opened."""
-    for run in (*_offered, *_SAMPLES):
+    for run in _unsaved():
         if run.id == run_id:
             return _annotated(run)
     saved = store.find(run_id)
@@ -87,7 +96,7 @@ def find_run(run_id: str) -> Run | None:
 def listed_runs() -> list[Run]:
     """The runs that every visitor sees."""
     published = [run for run in store.saved_runs() if run.published and run.kind == "saved"]
-    return [*map(_annotated, (*_offered, *_SAMPLES)), *published]
+    return [*map(_annotated, _unsaved()), *published]
 
 
 def own_runs() -> list[Run]:

@@ -25,12 +25,18 @@ from unieval.views.common.markup import tag
 
 MIDDLEWARE = [Middleware(Gate)]
 _open_browser = True
+_tell: Callable[[str, str], None] | None = None
 
 
-def launch(settings: Mapping[str, object], *, browser: bool) -> None:
-    """Do what `streamlit run app.py` does, in this process, so that runs already read stay cached."""
-    global _open_browser
-    _open_browser = browser
+def launch(
+    settings: Mapping[str, object], *, browser: bool, tell: Callable[[str, str], None] | None = None
+) -> None:
+    """Do what `streamlit run app.py` does, in this process, so that runs already read stay cached.
+
+    `tell` gets the link, and the query that signs in, in the place of the terminal.
+    """
+    global _open_browser, _tell
+    _open_browser, _tell = browser, tell
     _check_settings()
     try:
         run_app(SITE / "app.py", {name: value for name, value in settings.items() if value is not None})
@@ -70,14 +76,17 @@ async def _announce() -> None:
     address, port = bound[0]
     rules = policy()
     everywhere = address in ("0.0.0.0", "::")
-    link = _link("localhost" if everywhere or address == "127.0.0.1" else address, port)
     query, advice = _way_in(rules)
+    if _tell:
+        _tell(_link(address, port), query)
+        return
+    link = _link("localhost" if everywhere or address == "127.0.0.1" else address, port)
     lines = [f"unieval is running at {link}{query}"]
     if everywhere:
         lines.append(f"From other machines: {_link(socket.gethostname(), port)}{query}")
     click.echo("\n".join([*lines, advice]))
     if _open_browser and not st.get_option("server.headless"):
-        threading.Thread(target=_show, args=(link, query), daemon=True).start()
+        threading.Thread(target=lambda: webbrowser.open(for_browser(link, query)), daemon=True).start()
 
 
 def _way_in(rules: Policy | None) -> tuple[str, str]:
@@ -91,15 +100,15 @@ def _way_in(rules: Policy | None) -> tuple[str, str]:
     return f"?token={rules.token}", "The link holds the access token. Give it only to people who may sign in."
 
 
-def _show(link: str, query: str) -> None:
+def for_browser(link: str, query: str) -> str:
     """Every account can read a browser's command line, so a token gets there through a private file."""
     if query:
         page = home() / "open.html"
         with suppress(StoreError), locked():
             onward = tag("meta", http_equiv="refresh", content=f"0; url={link}{query}")
             write_atomically(page, onward.encode())
-            link = page.as_uri()
-    webbrowser.open(link)
+            return page.as_uri()
+    return link
 
 
 def _link(host: str, port: int) -> str:

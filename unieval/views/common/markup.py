@@ -97,4 +97,6 @@ def stylesheet(*names: str) -> str:
 
 def standalone(markup: Markup, *styles: str) -> str:
     """A view with its styles, for a notebook."""
-    return str(tag("style", Markup(stylesheet(*styles))) + tag("div.unieval", markup))
+    # MathJax would make a formula of a name that has two dollar signs.
+    view = tag("div.unieval.notebook.mathjax_ignore.tex2jax_ignore", markup)
+    return str(tag("style", Markup(stylesheet(*styles, "notebook"))) + view)

@@ -17,6 +17,7 @@ from unieval.core.order import in_natural_order
 from unieval.core.threshold import Threshold
 from unieval.core.words import counted
 from unieval.dashboard import state, widgets
+from unieval.dashboard.server import hosting
 from unieval.dashboard.state.attributes import with_visitor_variables
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.session import Session, threshold_of
@@ -234,12 +235,16 @@ def caveats(compared: Comparison[Evaluation]) -> None:
         widgets.message(" ".join(said), "info")
 
 
-def invite_second_model() -> None:
+def invite_second_model(run: Run) -> None:
     with widgets.card("This run has one model"):
         st.markdown(
             "Add a second model's predictions for the same ground truth, and this page tells you whether "
             "it is really better, where it got worse, and which objects it fixes or breaks."
         )
+        if not run.has_files:
+            is_shown = hosting.is_temporary()
+            st.code('unieval.show({"old": a, "new": b})' if is_shown else f"ev.save({run.name!r})")
+            return
         st.button("Add predictions", type="primary", on_click=partial(state.go_to, "data"))
         st.caption("Or from a terminal:")
         st.code("unieval serve TRUTH PREDICTIONS_A PREDICTIONS_B", language=None)

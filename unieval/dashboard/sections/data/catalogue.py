@@ -36,6 +36,8 @@ def draw(current: Run | None) -> None:
 def badge(run: Run) -> None:
     if run.kind == "sample":
         st.badge("Sample", color="gray")
+    elif hosting.is_temporary():
+        st.badge("Temporary", color="gray", help="It ends with the program that shows it.")
     elif run.kind == "command":
         st.badge("Command line", color="gray", help="Read in place, and listed to every visitor.")
     elif run.published:

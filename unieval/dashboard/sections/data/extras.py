@@ -117,6 +117,7 @@ def _joined(run: Run, had: Source, source: Stored | InPlace) -> Joined:
     """The new pictures go in their own folder or in that of the others, whichever the truth's names fit."""
     with suppress(saving.Unreadable):  # Some predictions can be read only with every picture's size.
         saving.require_pictures(run.with_extra("images", source))
+    assert isinstance(had, Stored | InPlace | Joined)  # No browser owns a run that came from Python.
     sets = had.sets if isinstance(had, Joined) else (ImageSet(had),)
     own, theirs = (shared_folder(list(each.pictures().entries)) for each in (ImageSet(source), sets[0]))
     folders = [None] if own == theirs else [None, theirs] if own else [theirs, None]

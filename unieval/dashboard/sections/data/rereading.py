@@ -18,7 +18,7 @@ _COPY = "This run is not yours, so a change gives you a private copy."
 
 
 def is_changeable(run: Run) -> bool:
-    return run.kind != "sample" and not hosting.read_only()
+    return run.kind != "sample" and run.has_files and not hosting.read_only()
 
 
 def note(run: Run, models: Sequence[str], said: Note, whose: str = "") -> None:
@@ -47,6 +47,9 @@ def note(run: Run, models: Sequence[str], said: Note, whose: str = "") -> None:
 
 
 def of_reading(run: Run, model: str, dataset: Dataset) -> None:
+    if run.is_evaluated(model):
+        st.caption("This model came from Python. To read it another way, evaluate it again there.")
+        return
     question = questions.about_reading(run, model, dataset)
     if is_changeable(run):
         _form(run, model, lambda: asking.Attempt(question=question), is_read=True)

@@ -51,8 +51,10 @@ def draw(run: Run) -> None:
 
 def _unreadable(run: Run, error: InputError) -> None:
     manage.heading(run, is_readable=False)
-    if not run.damaged():
-        rereading.of_failure(run, session.current_model(run), error)
+    if run.is_evaluated(model := session.current_model(run)):
+        st.caption("This model came from Python. Saving the same evaluation again, as a new run, mends it.")
+    elif not run.damaged():
+        rereading.of_failure(run, model, error)
     elif rereading.is_changeable(run) and st.button("Add the file again", type="primary"):
         upload.empty("addition")
         upload.mend(run)
@@ -86,6 +88,7 @@ def _facts(run: Run, model: str, dataset: Dataset) -> Markup:
     ]
     if dataset.protocol_title:
         why = "As chosen" if run.choices(model).protocol else "From the ground truth's format"
+        why = "As evaluated" if run.is_evaluated(model) else why
         rows.insert(1, ("Protocol", dataset.protocol_title, why))
     if others := [name for name in run.models if name != model]:
         rows.append(("Other models", ", ".join(others), "Choose one in the sidebar to check its reading."))

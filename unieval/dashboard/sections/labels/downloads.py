@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from unieval.dashboard.server import hosting
 from unieval.dashboard.state.session import Session
 from unieval.export.spreadsheet import to_csv
 
@@ -19,6 +20,8 @@ def controls(session: Session, accepted: tuple[str, ...], boxes_as_masks: bool) 
     lasting = (
         "Decisions on a sample last for this visit."
         if session.run.kind == "sample"
+        else "Decisions are not saved: in Python, the dashboard's `fixes()` returns them."
+        if hosting.is_temporary()
         else "Decisions are saved."
     )
     st.caption(f"Your files are never changed. {lasting}")

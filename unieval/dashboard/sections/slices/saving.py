@@ -37,6 +37,8 @@ def button(session: Session) -> None:
             st.form_submit_button("Save", type="primary", on_click=partial(_save, session.run, conditions))
         if session.run.kind == "sample":
             st.caption("Slices of a sample last for this visit.")
+        elif hosting.is_temporary():
+            st.caption("Slices last until this dashboard is closed.")
 
 
 def _to_slices() -> None:
