@@ -1,32 +1,18 @@
 """`unieval labels`: how many labels are wrong, and which."""
 
-from typing import Any
-
 import click
 
-from unieval.cli.options import json_option, reading_options
-from unieval.cli.where import narrowed, where_option
+from unieval.cli.inputs import Inputs, command, many_models
+from unieval.cli.options import json_option
 
 _SHOWN = 20
 
 
-@click.command()
-@click.argument("truth")
-@click.argument("predictions", nargs=-1)
+@command(many_models)
 @click.option("--all", "everything", is_flag=True, help="Also those that are more likely the model's fault.")
 @click.option("-o", "--output", metavar="FILE", help="Write the list as CSV.")
-@reading_options
-@where_option
 @json_option
-def labels(
-    truth: str,
-    predictions: tuple[str, ...],
-    everything: bool,
-    output: str | None,
-    as_json: bool,
-    where: tuple[str, ...],
-    **options: Any,
-) -> None:
+def labels(inputs: Inputs, everything: bool, output: str | None, as_json: bool) -> None:
     """Estimate how many labels are wrong, and list them. The first model suggests, and others may agree."""
     from unieval.analysis.label_issues.blame import LIKELY
     from unieval.analysis.label_issues.fixes import KIND_TITLES
@@ -37,20 +23,19 @@ def labels(
 
     if output and not output.lower().endswith(".csv"):
         raise click.UsageError("--output writes CSV. Give it a name that ends in .csv.")
-    models = narrowed(list(terminal.load_models(truth, predictions, options).values()), where)
+    models = list(inputs.models().values())
     first, *others = models
     found = first.label_estimate(*others)
     issues = first.label_issues(*others, min_probability=0 if everything else LIKELY)
     if output:
-        for model in models:
-            protect_inputs(output, model.dataset)
+        protect_inputs(output, *(model.dataset for model in models))
         write_file(output, to_csv(issues))
         terminal.say(f"Wrote {output}", stderr=True)
 
     kinds = terminal.records(found.by_kind.reset_index())
     if as_json:
-        result = {"sentence": found.sentence, "limits": found.limits, "by_kind": kinds}
-        terminal.print_json(result | {"issues": terminal.records(issues), **terminal.about_files(*models)})
+        words = {"sentence": found.sentence, "limits": found.limits}
+        terminal.print_result(first, **words, by_kind=kinds, issues=terminal.records(issues))
         return
     terminal.say_headline(found.sentence, *models)
     if estimated := [row for row in kinds if row["estimate"] is not None]:
