@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -27,9 +26,12 @@ def test_review_by_keyboard_then_download(page, server, samples):
     corrected = baseline.corrected(keys[:1])
     expect(page.get_by_text("1 accepted · 1 rejected")).to_be_visible()
     expect(page.locator('[data-metric="AP"]')).to_have_text(percent(corrected.evaluation.metrics()["AP"]))
+    page.get_by_role("button", name="Corrected truth").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Corrected truth").click()
-    assert json.loads(Path(download.value.path()).read_bytes()) == json.loads(corrected.to_bytes())
+        page.get_by_role("button", name="Your file, corrected").click()
+    assert Path(download.value.path()).read_bytes() == corrected.files().read("truth.json")
+    page.keyboard.press("Escape")
+    settle(page)
 
     page.get_by_role("tab", name="Decided").click()
     page.locator(".label-undo").first.click()

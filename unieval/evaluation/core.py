@@ -113,6 +113,47 @@ class Evaluation(Improvements):
 
         return export(self.distribution, path)
 
+    def export_tasks(
+        self,
+        path: str | PathLike[str],
+        tool: str,
+        *,
+        with_labels: bool = False,
+        pictures: bool = True,
+        image_url: str | None = None,
+    ) -> Path:
+        """Write the selected pairs' images as tasks, with the predictions on them as pre-annotations.
+
+        Parameters
+        ----------
+        path
+            A new folder or .zip. For the tasks alone, a .xml file for CVAT, or a .json for Label Studio.
+        tool
+            "cvat" or "label_studio".
+        with_labels
+            Whether each task also holds its image's current labels.
+        pictures
+            Whether the pictures come along.
+        image_url
+            For Label Studio, what comes before each picture's name, such as "s3://bucket/val/".
+
+        Returns
+        -------
+        Path
+            Of the folder or file.
+
+        Examples
+        --------
+        >>> ev = unieval.evaluate("truth.json", "baseline.json")
+        >>> ev.where(outcome="missed").export_tasks("missed.zip", "cvat").name
+        'missed.zip'
+        """
+        from unieval.export.labelling import Batch, save_tasks
+        from unieval.export.selection import images_of
+
+        batch = Batch(self.distribution.table, images_of(self.distribution), with_labels, image_url)
+        return save_tasks(batch, path, tool, pictures)
+
     def report(
         self,
         path: str | PathLike[str],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from unieval.export.coco import CocoDocument
 from unieval.export.converted import converted
 from unieval.export.fitting import fitted
 from unieval.export.formats.writer import Unwritable
+from unieval.export.labelling import save_tasks
+from unieval.export.labelling.batch import Batch
 from unieval.export.own_format import Rewritten, rewrite
 from unieval.export.saving import new_place, outside_truth, save_files
 from unieval.export.selection import BOX_PARTS, protect_inputs, write_file
@@ -28,7 +30,13 @@ from unieval.export.spreadsheet import to_csv
 from unieval.geometry.masks import Masks
 from unieval.readers.io.files import Files, suffix
 
-Result = TypeVar("Result")
+
+class _Evaluated(Protocol):
+    @property
+    def distribution(self) -> Distribution: ...
+
+
+Result = TypeVar("Result", bound=_Evaluated)
 # Any other ending, such as that of "fixed.v2", is part of a folder's name.
 _ENDINGS = {".zip", ".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml", ".npy", ".html"}
 _ENDINGS |= {".csv", ".tsv", ".tab", ".dat", ".xls", ".xlsx", ".xlsm", ".parquet", ".tar", ".gz", ".tgz"}
@@ -107,6 +115,27 @@ class CorrectedTruth(Generic[Result]):
         """The comment on each flagged image, by its name."""
         return self._correction.flags
 
+    @property
+    def has_fixes(self) -> bool:
+        return any(fix.kind != "flag" for fix in self._fixes)
+
+    def flagged(self, with_labels: bool = False, image_url: str | None = None) -> Batch:
+        """The flagged images, for `unieval.export.labelling`."""
+        images = np.flatnonzero([name in self.flags for name in self._original.images.names])
+        return Batch(self.evaluation.distribution.table, images, with_labels, image_url, self.flags)
+
+    def export_flagged(
+        self,
+        path: str | os.PathLike[str],
+        tool: str,
+        *,
+        with_labels: bool = False,
+        pictures: bool = True,
+        image_url: str | None = None,
+    ) -> Path:
+        """Like `Evaluation.export_tasks`, for the flagged images. Each task has its flag's comment."""
+        return save_tasks(self.flagged(with_labels, image_url), path, tool, pictures)
+
     @cached_property
     def _whole_truth(self) -> Dataset | None:
         evaluated = self._original
@@ -150,18 +179,24 @@ class CorrectedTruth(Generic[Result]):
         """What to know about the files that `save` writes."""
         return list(self._rewritten.notes)
 
-    def files(self, *, only_changed: bool = False, pictures: bool = True) -> Files:
+    @property
+    def is_in_own_format(self) -> bool:
+        """Whether those are the truth's own files. If not, `notes` says why."""
+        return self._rewritten.is_own
+
+    def files(self, *, only_changed: bool = False, only_labels: bool = False) -> Files:
         """What `save` puts in a folder. `unieval.evaluate` takes it as a truth."""
-        return self._rewritten.chosen(only_changed, pictures)
+        return self._rewritten.chosen(only_changed, only_labels)
 
     def save(
-        self, path: str | os.PathLike[str], *, only_changed: bool = False, pictures: bool = True
+        self, path: str | os.PathLike[str], *, only_changed: bool = False, only_labels: bool = False
     ) -> Path:
         """Write it under a new name, with the list of changes beside it as NAME.changes.csv.
 
         A folder or a ".zip" gets a copy of what was given as the truth, in its own format, with the fixes
-        made: `only_changed` files, or all, with or without any `pictures` among them. A truth of one file
-        can be saved under that file's ending. ".json" gives COCO, and ".csv" a table of images' classes.
+        made. `only_labels` leaves out pictures and whatever else lay there, and `only_changed` all files
+        that have no fix. A truth of one file can be saved under that file's ending. Otherwise ".json"
+        gives COCO, and ".csv" a table of the images' classes.
         """
         target = new_place(path, "the corrected truth")
         ending = target.suffix.lower() if target.suffix.lower() in _ENDINGS else ""
@@ -169,8 +204,8 @@ class CorrectedTruth(Generic[Result]):
         protect_inputs(beside, self._original)
         if ending in ("", ".zip"):
             outside_truth(target, self._original)
-            written = save_files(self.files(only_changed=only_changed, pictures=pictures), target)
-            if not self._rewritten.is_own:
+            written = save_files(self.files(only_changed=only_changed, only_labels=only_labels), target)
+            if not self.is_in_own_format:
                 warnings.warn(self.notes[0], stacklevel=2)
         else:
             written = write_file(target, self._as_one_file(ending))

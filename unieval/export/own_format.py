@@ -17,18 +17,20 @@ from unieval.analysis.label_issues.fixes import Fix
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.export.fitting import keeps_whole_pixels, writer_of
+from unieval.export.formats.class_lists import class_lists
 from unieval.export.formats.writer import Edit, Job, NewShape, Unwritable, Writer
 from unieval.export.read_again import read_truth, rows_as_read
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
 from unieval.geometry.oriented import OrientedBoxes
 from unieval.readers.formats.format import Request
-from unieval.readers.io.files import Confined, Entry, Files, is_picture
+from unieval.readers.io.files import Confined, Entry, Files
 from unieval.readers.keys import places
 from unieval.readers.linking.classes import true_classes
 from unieval.readers.linking.truth_boxes import settle_truth_boxes
 from unieval.readers.origin import Origin
 from unieval.readers.raw import RawAnnotations
+from unieval.readers.side_files.splits import split_lists
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Rewritten:
     files: Files  # all that was given as the truth, corrected
     labels: Sequence[str]  # those of them that hold the labels
     changed: Sequence[str]  # those that differ, or are new
+    lists: Sequence[str] = ()  # those that list the classes, or a split's images
     notes: Sequence[str] = ()
     is_own: bool = True  # otherwise it had to be converted
 
@@ -44,10 +47,10 @@ class Rewritten:
         """The file that holds all the labels and all the changes, if one does."""
         return self.labels[0] if len({*self.labels, *self.changed}) == 1 else None
 
-    def chosen(self, only_changed: bool, pictures: bool) -> Files:
-        """In a folder a class the pictures are the labels, and always come along."""
-        labels, names = set(self.labels), self.changed if only_changed else self.files.entries
-        return self.files.only(name for name in names if pictures or name in labels or not is_picture(name))
+    def chosen(self, only_changed: bool, only_labels: bool) -> Files:
+        if only_changed:
+            return self.files.only(self.changed)
+        return self.files.only(sorted({*self.labels, *self.lists})) if only_labels else self.files
 
 
 def rewrite(corrections: Sequence[Correction]) -> Rewritten:
@@ -89,7 +92,8 @@ def rewrite(corrections: Sequence[Correction]) -> Rewritten:
     if job.edits:
         _check(job, files, corrections, writer)
     labels = [name for name in (*origin.truth.members, *new) if name in entries]
-    return Rewritten(files, labels, changed, job.notes)
+    lists = [*class_lists(origin.truth), *split_lists(old, origin.truth.names_file)]
+    return Rewritten(files, labels, changed, lists, job.notes)
 
 
 def require_unchanged(dataset: Dataset) -> None:

@@ -82,16 +82,19 @@ def selection_csv(
     return to_csv(selection_table(shown, rows, baseline))
 
 
+def images_of(shown: Distribution, rows: np.ndarray | None = None) -> np.ndarray:
+    """The images that the selected pairs, or just some `rows`, are on."""
+    if rows is None and shown.whole_images:
+        return np.flatnonzero(shown.images)
+    return np.unique(shown.table.image[shown.members if rows is None else rows])
+
+
 def selection_coco(shown: Distribution, rows: np.ndarray | None = None) -> bytes:
     """The images that the selection is on, with all their labels: one left out would look forgotten."""
     if not (task := shown.dataset.task).has_objects:
         raise InputError(f"COCO files hold boxes or masks. Export {task.title.lower()} as CSV.")
-    if rows is None and shown.whole_images:
-        images = np.flatnonzero(shown.images)
-    else:
-        images = np.unique(shown.table.image[shown.members if rows is None else rows])
     document = CocoDocument(shown.dataset)
-    document.keep_images(images)
+    document.keep_images(images_of(shown, rows))
     return document.to_json()
 
 

@@ -16,6 +16,7 @@ from unieval.dashboard.state import on_screen
 from unieval.dashboard.state.session import Session
 from unieval.dashboard.state.view import to_query
 from unieval.dashboard.streamlit_internals import Container
+from unieval.dashboard.widgets import labelling
 from unieval.evaluation.comparison import Comparison
 
 
@@ -84,3 +85,7 @@ def _selection(session: Session) -> None:
     _download("Selection (CSV)", chosen.csv, "selection.csv", "text/csv")
     if chosen.coco:
         _download("Their images' labels (COCO)", chosen.coco, "selection.json", "application/json")
+    if chosen.images and len(chosen.images.images):
+        said = counted(len(chosen.images.images), "image")
+        st.caption(f"Their {said} as tasks to label, with the predictions as pre-annotations.")
+        labelling.downloads(chosen.images, "share-tasks")

@@ -9,7 +9,8 @@ import numpy as np
 from unieval.analysis.wording import counted
 from unieval.dashboard.state import session
 from unieval.evaluation import Evaluation
-from unieval.export.selection import selection_coco, selection_csv
+from unieval.export.labelling.batch import Batch
+from unieval.export.selection import images_of, selection_coco, selection_csv
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Offer:
     words: str
     csv: Callable[[], bytes]
     coco: Callable[[], bytes] | None = None
+    images: Batch | None = None  # as tasks for a labelling tool
 
 
 def pairs(
@@ -28,7 +30,10 @@ def pairs(
     shown, other = evaluation.distribution, None if baseline is None else baseline.distribution
     count = len(shown.members if rows is None else rows)
     coco = None if not evaluation.dataset.task.has_objects else partial(selection_coco, shown, rows)
-    return Offer(f"The {counted(count, 'pair')} {where}", partial(selection_csv, shown, rows, other), coco)
+    images = None if shown.dataset.task.is_dense else Batch(shown.table, images_of(shown, rows))
+    return Offer(
+        f"The {counted(count, 'pair')} {where}", partial(selection_csv, shown, rows, other), coco, images
+    )
 
 
 def offer(make: Callable[[], Offer]) -> None:

@@ -2,19 +2,17 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
 import yaml
 
-from unieval.core.errors import InputError
 from unieval.export.editing.json_tree import JsonFile
 from unieval.export.editing.text import Encoding, LineFile, line_end
 from unieval.export.formats.writer import Job, Unwritable
+from unieval.readers.contents import Contents
 from unieval.readers.io.files import folder, suffix
 from unieval.readers.keys import Key, as_key
-from unieval.readers.recognise import sort_files
-from unieval.readers.side_files.class_names import read_class_names
+from unieval.readers.origin import TruthFiles
 
 
 def class_number(job: Job, name: str) -> Key:
@@ -29,7 +27,7 @@ def class_number(job: Job, name: str) -> Key:
     if name not in job.more_classes.values():
         number = max(key for key in (*ids, *job.more_classes) if isinstance(key, int)) + 1
         job.more_classes[number] = name
-        lists = _lists(job)
+        lists = class_lists(job.origin.truth)
         for file in lists:
             written = job.written.get(file)
             job.written[file] = _with_class(
@@ -40,16 +38,14 @@ def class_number(job: Job, name: str) -> Key:
     return next(number for number, its in job.more_classes.items() if its == name)
 
 
-def _lists(job: Job) -> list[str]:
+def class_lists(truth: TruthFiles) -> list[str]:
     """The file that names the classes, and those that repeat it, as classes.txt often does data.yaml."""
-    truth = job.origin.truth
     if truth.names_file is None:
         return []
     files = truth.files
-    own, found = read_class_names(files.only([truth.names_file])), []
-    for name in (one.name for one in sort_files(files) if one.kind == "names"):
-        with suppress(InputError):
-            found += [name] * (read_class_names(files.only([name])) == own)
+    contents = Contents(files)
+    own = next(one for one in contents.sets if one.name == truth.names_file)
+    found = [one.name for one in contents.sets if contents.lists_the_same(one, own)]
     counting = [n for n in files.entries if suffix(n) == ".data" and folder(n) == folder(truth.names_file)]
     return found + counting
 
