@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.data_page import upload
-from tests.browser_support import settle
+from tests.browser_support import PATIENCE_MS, settle
 from tests.hosting.servers import ROOT, SERVE, Server, access_cookie, free_port, running, wait_for
 from tests.store import files
 
@@ -24,7 +24,7 @@ http {{
     access_log access.log;
     client_body_temp_path body; proxy_temp_path proxy;
     fastcgi_temp_path unused; uwsgi_temp_path unused; scgi_temp_path unused;
-    server {{ listen 127.0.0.1:{port}; {location} }}
+    server {{ listen 127.0.0.1:{port} {tls}; {location} }}
 }}
 """
 
@@ -46,11 +46,11 @@ def documented_location():
 
 
 @contextmanager
-def nginx(location, behind, folder):
+def nginx(location, behind, folder, tls=""):
     if not NGINX:
         pytest.skip("nginx is not installed")
     port = free_port()
-    config = AROUND.format(port=port, location=location.replace(":8501", f":{behind.port}"))
+    config = AROUND.format(port=port, tls=tls, location=location.replace(":8501", f":{behind.port}"))
     (folder / "nginx.conf").write_text(config)
     with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
         try:
@@ -73,6 +73,31 @@ def test_nginx_under_the_owners_account_lets_nobody_in_without_a_token(tmp_path)
             with nginx(location, owner, tmp_path) as proxy:
                 assert proxy.ask("/unieval/", Host="localhost").status == 401
                 assert proxy.sign_in((tmp_path / "home/token").read_text(), "/unieval/").status == 303
+
+
+def test_the_generated_token_opens_the_dashboard_over_tls(browser, tmp_path):
+    subject = ["-subj", "/CN=127.0.0.1", "-keyout", "key.pem", "-out", "certificate.pem"]
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject], cwd=tmp_path, check=True
+    )
+    tls = "ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem"
+    with (
+        running([*SERVE, "--base-path", "/unieval"], tmp_path / "home") as owner,
+        nginx(documented_location(), owner, tmp_path, tls) as proxy,
+        browser.new_context(ignore_https_errors=True) as visitor,
+    ):
+        page, sockets, token = visitor.new_page(), [], (tmp_path / "home/token").read_text()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("websocket", lambda opened: sockets.append(opened.url))
+        page.goto(f"https://127.0.0.1:{proxy.port}/unieval/data")
+        page.get_by_label("Access token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+        settle(page)
+        upload(page, truth={"truth.json": files.truth()}, predictions={"found.json": files.predictions()})
+        expect(page.get_by_text("How your files were read")).to_be_visible()
+        assert sockets and all(url.startswith("wss://") for url in sockets)
+        assert {cookie["secure"] for cookie in visitor.cookies() if "unieval" in cookie["name"]} == {True}
+        assert token not in proxy.log.read_text()
 
 
 def test_a_stated_token_applies_on_loopback_and_is_never_printed(behind):
