@@ -8,10 +8,21 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import unieval
 from benchmarks import jobs
-from benchmarks.measure import TINY, Bench, Watch, duration, interleaved, print_table, size, verdict
+from benchmarks.measure import (
+    TINY,
+    Bench,
+    Watch,
+    duration,
+    empty_cache,
+    interleaved,
+    print_table,
+    size,
+    verdict,
+)
 from benchmarks.workloads import Workload, workload
 
 _SAMPLES = Path(__file__).parent.parent / "sample_data"
@@ -134,10 +145,36 @@ def _command_rows(sets: dict[str, Workload]) -> Iterator[list[str]]:
             yield [f"`unieval {command}`", *cells]
 
 
+def _beside_evaluate(bench: Bench, data: Path) -> Iterator[list[str]]:
+    truth, old, new = (
+        data / f"coco/{name}.json"
+        for name in ("instances_gt", "pred_detr_r50_bbox", "pred_ssdlite_mnv2_bbox")
+    )
+    taken: dict[str, list[float]] = {command: [] for command in _COMMANDS}
+    with tempfile.TemporaryDirectory() as folder:
+        more = {"compare": [new], "report": ["-o", Path(folder, "report.html")]}
+        for command in _COMMANDS * bench.runs:
+            with empty_cache():
+                taken[command].append(_command(command, truth, old, *more.get(command, ()))[0])
+    for command, seconds in taken.items():
+        times = median(seconds) / median(taken["evaluate"])
+        yield [
+            f"`unieval {command}`",
+            duration(median(seconds)),
+            f"{times:.2f}×",
+            f"2×: {verdict(times <= 2)}",
+        ]
+
+
 def run(bench: Bench) -> None:
     sets = _sets(bench)
     print_table("The library", "Each step's first call, once.", ["Step", *sets], _library_rows(bench, sets))
     print_table("The command", "The whole process, imports included, once.", ["", *sets], _command_rows(sets))
+    if bench.wants("Beside evaluate") and (data := real_data()):
+        headers = ["Command", "Time", "Of evaluate's", "Floor"]
+        print_table(
+            "Beside evaluate", "COCO boxes, without pictures.", headers, _beside_evaluate(bench, data)
+        )
     if bench.wants("help"):
         seconds = sorted(_command("--help")[0] for _ in range(5))[2]
         print(

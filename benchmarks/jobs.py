@@ -1,11 +1,14 @@
 """The same jobs, done by unieval and by each peer."""
 
+import io
 import json
+import zipfile
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 import unieval
 from benchmarks.measure import Answer, Watch
@@ -85,6 +88,14 @@ def twelve_numbers(workload: Workload, watch: Watch) -> None:
 def peer_twelve_numbers(name: str, workload: Workload, watch: Watch) -> None:
     with watch() as answer:
         answer |= _twelve(_peer(name, workload))
+
+
+def decode_maps(workload: Workload, watch: Watch) -> None:
+    with watch():
+        for path in (workload.truth, workload.predictions):
+            with zipfile.ZipFile(path) as archive:
+                for name in (name for name in archive.namelist() if name.endswith(".png")):
+                    np.asarray(Image.open(io.BytesIO(archive.read(name))))
 
 
 def _images(workload: Workload) -> pd.DataFrame:

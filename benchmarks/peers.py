@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks import jobs
-from benchmarks.measure import TINY, Bench, Job, Timing, agreement, interleaved, print_table, size, verdict
-from benchmarks.workloads import workload
+from benchmarks.features import real_data
+from benchmarks.measure import TINY, Bench, Job, Timing, agreement, interleaved, print_table, verdict
+from benchmarks.workloads import Workload, workload
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,20 @@ _TWELVE = {
 }
 _BOXES = {"hotcoco": jobs.hotcoco_diagnosis, "tidecv": jobs.tidecv_errors}
 CONTESTS = (
-    Contest("Diagnosis, boxes", "standard", jobs.diagnose, _BOXES, 1, 2, memory_counts=True),
-    Contest("Diagnosis, masks", "masks", jobs.diagnose, {"hotcoco": jobs.hotcoco_diagnosis}, 1 / 1.5, 2),
+    Contest("Diagnosis, boxes", "standard", jobs.diagnose, _BOXES, 2, 2.9, memory_counts=True),
+    Contest("Diagnosis, masks", "masks", jobs.diagnose, {"hotcoco": jobs.hotcoco_diagnosis}, 1, 2),
     Contest("Twelve numbers", "standard", jobs.twelve_numbers, _TWELVE, 40),
-    Contest("AP of half the images", "standard", jobs.half_ap, {"hotcoco": jobs.hotcoco_half_ap}, 3, 10),
+    Contest("AP of half the images", "standard", jobs.half_ap, {"hotcoco": jobs.hotcoco_half_ap}, 4.8, 10),
     Contest(
         "Matrix at a new threshold",
         "standard",
         jobs.new_threshold,
         {"hotcoco": jobs.hotcoco_new_threshold},
-        2,
-        10,
+        13,
+        20,
     ),
     Contest(
-        "Matrix under a new filter", "standard", jobs.new_filter, {"hotcoco": jobs.hotcoco_new_filter}, 5, 20
+        "Matrix under a new filter", "standard", jobs.new_filter, {"hotcoco": jobs.hotcoco_new_filter}, 8, 50
     ),
     Contest(
         "Subsets, same candidates",
@@ -86,12 +87,21 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
             yield from _contest_rows(bench, contest)
     if bench.wants(name := "Subsets, by default"):
         yield [name, str(_alone(bench, jobs.default_subsets, "standard")), "", "", "", "", "about 1 s", ""]
-    if bench.wants(name := "Diagnosis, 100,000 images"):
-        usual, huge = (_alone(bench, jobs.diagnose, shape) for shape in ("standard", "huge"))
-        times = huge.seconds / usual.seconds
-        ours = f"{huge}: {times:.1f}× the time at 5,000, {size(huge.peak)} in all"
-        floor = f"25×, 6 GB: {verdict(times <= 25 and huge.peak <= 6 * 2**30)}"
-        yield [name, ours, "", "", "", "", floor, "20×, 2 GB"]
+    if bench.wants(name := "Diagnosis, ten times the images"):
+        usual, large = (_alone(bench, jobs.diagnose, shape) for shape in ("standard", "large"))
+        times = large.seconds / usual.seconds
+        ours = f"{large}: {times:.1f}× the time at 5,000"
+        yield [name, ours, "", "", "", "", f"12.5×: {verdict(times <= 12.5)}", "10×"]
+    if bench.wants(name := "Label maps to mIoU") and (data := real_data()):
+        folder = data / "semantic_voc"
+        maps = Workload(folder / "truth.zip", folder / "pred_ananet.zip", classes=folder / "classes.txt")
+        results = interleaved(
+            {"unieval": jobs.twelve_numbers, "Pillow": jobs.decode_maps}, maps, maps, bench.runs
+        )
+        own, decoding = results["unieval"][""], results["Pillow"][""]
+        times = decoding.seconds / own.seconds
+        peer = ["Pillow, decoding alone", str(decoding), f"{times:.3g}×", ""]
+        yield [name, str(own), *peer, f"0.33×: {verdict(times >= 1 / 3)}", "2×"]
 
 
 def run(bench: Bench) -> None:

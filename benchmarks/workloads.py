@@ -32,6 +32,7 @@ _MASKS_AN_IMAGE = 20
 STANDARD = Shape(5000)
 SHAPES = {
     "standard": STANDARD,
+    "large": Shape(50_000),
     "huge": Shape(100_000),
     "crowded": Shape(250, 150, 2000, typical_side=0.06, even=True),
     "one image": Shape(1, 10_000, 10_000, classes=3, size=(8000, 6000), typical_side=0.005, even=True),
