@@ -17,6 +17,7 @@ from unieval.analysis.subsets.trials import Trials
 from unieval.core.outcomes import Outcome
 
 MEAN = "mean_"  # in front of an attribute's name, for the column of its means
+_CELLS_AT_ONCE = 2**22
 _ENOUGH_FOR_A_MEAN = 2500  # with twice as many members or more, means come from an even sample
 
 
@@ -79,18 +80,40 @@ def _rates(by_side: np.ndarray, sides: np.ndarray) -> dict[str, np.ndarray]:
 
 def _means(found: FoundRules) -> dict[str, np.ndarray]:
     """Each number's mean over a rule's objects; over its predictions where only they have one."""
-    numbers = {each.variable: each for each in found.space.attributes if not each.variable.discrete}.values()
-    means = {MEAN + each.variable.name: np.full(len(found.rules), np.nan) for each in numbers}
-    trials = found.space.trials
-    weights = np.split(trials.weights, lengths(trials.rows)[:1])
-    for row, size in enumerate(sizes(found.rules.counts).tolist() if numbers else ()):
-        objects, terms = size[0], found.rules.terms[row]
-        strides = [each // _ENOUGH_FOR_A_MEAN if trials.weight is None else 1 for each in size]
-        members = [found.space.trials_of(terms, side, strides[side] or 1) for side in range(2)]
-        for attribute, column in zip(numbers, means.values(), strict=True):
-            side = 0 if attribute.values[0] and objects else 1
-            if source := attribute.values[side]:
-                values = source.values.take(members[side])
-                weight = weights[side].take(members[side]) * ~np.isnan(values)
-                column[row] = share(np.nansum(values * weight), weight.sum())
-    return means
+    numbers = {each.variable: each for each in found.space.attributes if not each.variable.discrete}
+    means = np.full((len(found.rules), len(numbers)), np.nan)
+    has_objects = sizes(found.rules.counts)[:, 0] > 0
+    of_objects, of_predictions = (
+        {at: column.values for at, each in enumerate(numbers.values()) if (column := each.values[side])}
+        for side in range(2)
+    )
+    shared = {at: of_predictions.pop(at) for at in of_objects if at in of_predictions}
+    for side, columns, rows in (
+        (0, of_objects, np.flatnonzero(has_objects)),
+        (1, shared, np.flatnonzero(~has_objects)),
+        (1, of_predictions, np.arange(len(means))),
+    ):
+        step = _CELLS_AT_ONCE // max(lengths(found.space.trials.rows)[side], 1) + 1
+        for start in range(0, len(columns) if len(rows) else 0, step):
+            some = list(columns)[start : start + step]
+            values = np.column_stack([columns[at] for at in some])
+            means[np.ix_(rows, some)] = _means_over(found, rows, side, values)
+    return {MEAN + variable.name: column for variable, column in zip(numbers, means.T, strict=True)}
+
+
+def _means_over(found: FoundRules, rows: np.ndarray, side: int, values: np.ndarray) -> np.ndarray:
+    """Of all the columns of `values` at once: one by one, hundreds of them would take ten seconds."""
+    trials, is_missing = found.space.trials, np.isnan(values)
+    weights = np.split(trials.weights, lengths(trials.rows)[:1])[side]
+    patchy = np.flatnonzero(is_missing.any(0))
+    values, is_known = np.where(is_missing, 0.0, values), ~is_missing[:, patchy]
+    sums, totals = np.zeros((2, len(rows), values.shape[1]))
+    for at, (terms, size) in enumerate(
+        zip(found.rules.terms[rows], sizes(found.rules.counts)[rows, side].tolist(), strict=True)
+    ):
+        stride = size // _ENOUGH_FOR_A_MEAN if trials.weight is None else 1
+        members = found.space.trials_of(terms, side, stride or 1)
+        weight = weights[members]
+        sums[at], totals[at] = weight @ values.take(members, 0), weight.sum()
+        totals[at, patchy] = weight @ is_known[members]
+    return share(sums, totals)

@@ -13,6 +13,7 @@ from unieval.analysis.metrics import METRICS
 from unieval.analysis.subsets.measures import EXCESS_HELP
 from unieval.analysis.subsets.search import findings
 from unieval.analysis.subsets.settings import SubsetSettings
+from unieval.analysis.subsets.weak import MEAN
 from unieval.core.task import Task
 from unieval.views.common.markup import Markup, empty, tag
 from unieval.views.common.palette import VERMILION
@@ -29,6 +30,7 @@ def standing_tag(rule: Mapping[Any, Any]) -> Markup:
 def top_subsets(rules: pd.DataFrame, task: Task, count: int = 8) -> Markup:
     """The first findings among `rules`. A row sends its conditions."""
     top = findings(rules).head(count)
+    top = top.drop(columns=[name for name in top.columns if name.startswith(MEAN)])  # there may be hundreds
     if top.empty:
         return empty(NONE_STANDS_OUT)
     headers = [
