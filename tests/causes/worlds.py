@@ -93,12 +93,13 @@ def world(
     return Evaluation.of(dataset, confidence=0.0)
 
 
-def planted(seed, task):
+def planted(seed, task, proxy=True):
     """Recall is 0.6 with glare, in 5% of 2,000 images, and otherwise 0.8. Wet images mostly have glare."""
 
     def columns(rng, count):
         glare = rng.permutation(count) < 0.05 * count
-        return {"glare": glare, "wet": rng.random(count) < np.where(glare, 0.8, 0.02)}
+        wet = rng.random(count) < np.where(glare, 0.8, 0.02)
+        return {"glare": glare, "wet": wet} if proxy else {"glare": glare}
 
     return world(seed, lambda facts: 0.2 + 0.2 * facts.glare, task=task, columns=columns)
 

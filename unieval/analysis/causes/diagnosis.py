@@ -25,7 +25,7 @@ from unieval.matching.matches import LEADING_OUTCOMES
 
 SIDES = {"objects": OBJECTS, "predictions": PREDICTIONS}
 # The chance of a false cause among objects. The user's own columns are the likeliest, and get most of it.
-_METADATA_RISK, _MEASURED_RISK, _RULE_RISK = 0.03, 0.008, 0.003
+METADATA_RISK, _MEASURED_RISK, _RULE_RISK = 0.03, 0.008, 0.003
 _PREDICTIONS_PART = 0.2  # predictions get this much of those risks
 # A cause with this share of its members in another tells the same story. Brightness, contrast and the like
 # are all rough measures of one look, and need less.
@@ -129,11 +129,11 @@ def _with_risks(singles: Sequence[Factor], found: FoundRules) -> list[Factor]:
     """Every attribute of a kind gets the same share of the risk, however many values it has."""
     metadata = sum(each.variables[0].is_metadata for each in singles)
     measured = len(singles) - metadata
-    spare = 0 if metadata else _METADATA_RISK / 2
+    spare = 0 if metadata else METADATA_RISK / 2
     rules = rule_factors(found, np.flatnonzero(found.q <= FALSE_DISCOVERY_RATE))
     return [
         *(
-            replace(each, risk=_METADATA_RISK / metadata)
+            replace(each, risk=METADATA_RISK / metadata)
             if each.variables[0].is_metadata
             else replace(each, risk=(_MEASURED_RISK + spare) / measured)
             for each in singles
