@@ -1,5 +1,9 @@
 """Whatever the data and the filters, findings open their counts and nothing breaks."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +11,10 @@ import pytest
 import unieval
 from tests.causes.worlds import world
 from tests.dashboard.visitor import Visitor
+from unieval import Condition
+from unieval.analysis.causes import diagnosis
+from unieval.dashboard.state import session
+from unieval.evaluation.attributes import subset_attributes
 
 
 def awkward_columns(rng, count):
@@ -67,16 +75,43 @@ def test_the_search_settings_hold_for_causes(options):
     assert evaluation.causes(**options)["rule"].tolist() == ["light: night"]
 
 
-def test_one_search_serves_all(monkeypatch):
-    from unieval.evaluation import subsets
+@pytest.fixture
+def searches(monkeypatch):
+    made, search = [], diagnosis.weak_rules
+    monkeypatch.setattr(diagnosis, "weak_rules", lambda *given: made.append(1) or search(*given))
+    return made
 
-    searches, diagnose = [], subsets.diagnose
-    monkeypatch.setattr(subsets, "diagnose", lambda *given: searches.append(1) or diagnose(*given))
+
+def test_one_search_serves_all(searches, tmp_path):
     evaluation = world(0, lambda facts: 0.1 + 0.5 * (facts.light == "night"), images=400)
     rules = evaluation.subsets()
     rules["cause"] = False
     assert evaluation.findings() and len(evaluation.causes()) and evaluation.subsets().cause[0]
-    assert len(searches) == 1
+    assert evaluation.signatures().empty and evaluation.advice() and evaluation.report(tmp_path / "r.html")
+    assert len(evaluation.causes(bins=4)) and len(searches) == 1
+    assert len(evaluation.subsets(bins=2)) < len(rules) and len(evaluation.causes(bins=2))
+    assert evaluation.findings() and len(searches) == 2
+    assert evaluation.where(light="day").causes().empty and len(searches) == 3
+
+
+def test_one_search_serves_the_pages_and_their_report(searches, monkeypatch):
+    visitor = Visitor(monkeypatch, "overview", run="groceries", filters=(Condition("true_size", low=1e-7),))
+    visitor.call(lambda: subset_attributes(session.current().whole.variables))  # waits for the pictures
+    visitor.do()
+    before = len(searches)
+    visitor.open("subsets")
+    assert "scene: dark" in visitor.text("ranking") and "scene: dark" in visitor._downloads["Report (HTML)"]()
+    assert len(searches) == before > 0
+
+
+@pytest.mark.parametrize("command", ["subsets", "causes", "compare", "report"])
+def test_without_pictures_the_commands_import_nothing_heavy(samples, tmp_path, command):
+    files = [samples / "groceries" / f"{name}.json" for name in ("truth", "baseline", "augmented")]
+    more = {"compare": files[2:], "report": ["-o", tmp_path / "r.html"]}.get(command, [])
+    alone = [shutil.copy(each, tmp_path) for each in files[:2]]
+    run = [sys.executable, "-X", "importtime", "-m", "unieval", command, *alone, *more, "--task", "detection"]
+    imported = subprocess.run(run, capture_output=True, text=True, check=True).stderr.split()
+    assert "pandas" in imported and not {"sklearn", "scipy.stats", "matplotlib"} & set(imported)
 
 
 def test_a_chosen_cause_shows_its_rate_along_the_attribute(monkeypatch, samples):

@@ -88,14 +88,18 @@ class Diagnostics(Results):
         return self.diagnosis(**options).signature_table()
 
     def diagnosis(self, *, progress: Progress = silent, **options: Any) -> "Diagnosis":
-        """The one search behind `subsets`, `causes`, `signatures` and `findings`. The default one is kept."""
-        from unieval.evaluation.subsets import diagnosis
+        """The one search behind `subsets`, `causes`, `signatures` and `findings`.
 
-        if options:
-            return diagnosis(self.distribution, progress=progress, **options)
-        if "_diagnosis" not in vars(self):
-            vars(self)["_diagnosis"] = diagnosis(self.distribution, progress=progress)
-        return vars(self)["_diagnosis"]
+        The default one is kept, and so is the last with other options.
+        """
+        from unieval.evaluation.subsets import diagnosis, search_options
+
+        kept = "_other_diagnosis" if options else "_diagnosis"
+        if options or kept not in vars(self):
+            search = search_options(self.distribution, options.pop("attributes", None), options, progress)
+            progress("Finding subsets", 0.5)
+            vars(self)[kept] = diagnosis(self.distribution, self.key, *search)
+        return vars(self)[kept]
 
     def slices(self, slices: str | PathLike[str] | Mapping[str, Any]) -> pd.DataFrame:
         """By slice, after "Everything": its counts, and each metric with its 95% `_low` and `_high`.

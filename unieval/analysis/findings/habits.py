@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import bdtrc
 
 from unieval.analysis import wording
 from unieval.analysis.distribution.joint import Distribution
@@ -95,6 +94,8 @@ def dearest_error(distribution: Distribution, costs: Metrics) -> Iterator[Findin
 
 def tendency(distribution: Distribution) -> Iterator[Finding]:
     """The classes whose boxes err one way in more groups of images than the opposite way, beyond chance."""
+    from scipy.special import bdtrc
+
     dataset, table = distribution.dataset, distribution.table
     has_whole_objects = distribution.subjects <= {"image", "object"} or distribution.whole_classes
     if not {"size_error", "shift"} <= set(distribution.variables) or not has_whole_objects:
