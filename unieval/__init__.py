@@ -8,6 +8,7 @@ __all__ = [
     "Comparison",
     "Condition",
     "Evaluation",
+    "Evaluator",
     "InputError",
     "check",
     "compare",
@@ -20,6 +21,7 @@ __all__ = [
 _HOME_OF = {
     "evaluate": "unieval.evaluation",
     "Evaluation": "unieval.evaluation",
+    "Evaluator": "unieval.evaluation.evaluator",
     "compare": "unieval.evaluation.comparison",
     "history": "unieval.evaluation.history_api",
     "check": "unieval.evaluation.gates",
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from unieval.core.errors import InputError
     from unieval.evaluation import Evaluation, evaluate
     from unieval.evaluation.comparison import Comparison, compare
+    from unieval.evaluation.evaluator import Evaluator
     from unieval.evaluation.gates import check
     from unieval.evaluation.history_api import history
     from unieval.evaluation.showing import show

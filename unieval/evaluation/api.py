@@ -1,11 +1,13 @@
-"""`evaluate`: from files to an `Evaluation`."""
+"""`evaluate`: from files, or what is in memory, to an `Evaluation`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from unieval import readers
 from unieval.core.errors import refuses_unknown_keywords
 from unieval.core.progress import Progress, silent
+from unieval.core.reading import Note
 from unieval.core.settings import Pairing, Settings
 from unieval.core.threshold import Confidence
 from unieval.evaluation.core import Evaluation
@@ -65,10 +67,12 @@ def evaluate(
     Parameters
     ----------
     truth, predictions
-        Each is a file, folder or ZIP, a COCO dict or list, a DataFrame or an array. Without `predictions`,
-        `truth` holds both.
+        Each is a file, folder or ZIP, a COCO dict or list, a DataFrame, an array or a tensor. Or it is a
+        list with an item for each image: a dict with "boxes", "labels" and "scores", Ultralytics' `Results`,
+        supervision's `Detections` or an N × 6 array. Or it is a Hugging Face or supervision data set. Without
+        `predictions`, `truth` holds both.
     images
-        A folder or ZIP of the images.
+        A folder or ZIP of the images, or a list of paths, arrays or PIL images, or a dict of those by name.
     task
         Such as "classification", "detection" or "segmentation". By default, what the files hold.
     protocol
@@ -147,8 +151,15 @@ def evaluate(
     >>> round(ev.metrics()["AP"], 2)
     0.53
     """
-    given = {name: value for name, value in locals().items() if name != "confidence"}
-    settings = Settings(**{name: given.pop(name) for name in Settings.__struct_fields__})
+    return evaluation_of(dict(locals()))
+
+
+def evaluation_of(given: dict[str, Any], notes: Sequence[Note] = ()) -> Evaluation:
+    """From the arguments of `evaluate`, by name. `notes` tell what was done to them before."""
+    confidence = given.pop("confidence", None)
+    settings = Settings(**{name: given.pop(name) for name in Settings.__struct_fields__ if name in given})
     dataset = readers.read(**given)
-    progress("Matching", 0.9)
+    if notes:
+        dataset = replace(dataset, reading=replace(dataset.reading, notes=(*notes, *dataset.reading.notes)))
+    given.get("progress", silent)("Matching", 0.9)
     return Evaluation.of(dataset, settings, confidence)

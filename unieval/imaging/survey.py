@@ -21,7 +21,7 @@ from unieval.imaging.copies import copies
 from unieval.imaging.features import look_alike_features
 from unieval.imaging.jobs import Job
 from unieval.imaging.measuring import Measure, measured, picture_origins, picture_stamps
-from unieval.readers.io.files import Entry, Member
+from unieval.readers.io.files import Deferred, Entry, Member
 from unieval.readers.io.pictures import PictureFiles
 
 Result = TypeVar("Result")
@@ -86,6 +86,8 @@ def _identity(dataset: Dataset) -> Hashable:
 def _in_memory(entry: Entry) -> Hashable:
     if isinstance(entry, Member):
         return entry.info.filename, entry.info.CRC, entry.info.file_size
+    if isinstance(entry, Deferred):
+        return entry.token
     return (len(entry), hash(entry)) if isinstance(entry, bytes) else None
 
 

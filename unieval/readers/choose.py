@@ -16,6 +16,8 @@ from unieval.readers.formats import coco, table
 from unieval.readers.formats.array import read_array
 from unieval.readers.formats.class_folders import read_class_folders
 from unieval.readers.formats.format import Format, Request
+from unieval.readers.formats.listed.annotations import read_keyed, read_records
+from unieval.readers.formats.listed.records import Keyed, Records
 from unieval.readers.io.files import Files, shared_folder, suffix
 from unieval.readers.io.json_text import json_bytes, parse
 from unieval.readers.io.tables import from_frame
@@ -41,6 +43,9 @@ def read_annotations(source: Any, request: Request) -> RawAnnotations:
         return coco.read_in_memory([], source.files.name, request.role)  # finding nothing writes no file
     title = "The ground truth" if request.role == "truth" else "The predictions"
     request = replace(request, files=Files("The table" if request.is_only_input else title, {}))
+    if isinstance(source, Records | Keyed):
+        _refuse_one_side(request)
+        return read_records(source, request) if isinstance(source, Records) else read_keyed(source, request)
     if isinstance(source, pd.DataFrame) and source.columns.empty and request.role == "predictions":
         source = []
     if isinstance(source, dict) and source and all(map(np.isscalar, source.values())):

@@ -37,6 +37,7 @@ class RawAnnotations:
     image_names: Sequence[str] | None = None
     image_ids: Sequence[Key] | None = None
     image_count: int = 0  # with neither names nor ids, images go by their order
+    listed_rows: np.ndarray | None = None  # from a list in memory: each item's place in the lists of images
     image_keys: dict[str, list[Key]] = field(default_factory=dict)  # a table's columns that could name them
     sizes: np.ndarray | None = None  # (images, 2): width and height, NaN where unknown
     image_metadata: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -15,6 +15,7 @@ from unieval.core.reading import TableReading
 from unieval.core.words import examples
 from unieval.readers.cached import Inputs, read_cached
 from unieval.readers.io.files import Files, is_stored, suffix
+from unieval.readers.memory.inputs import as_sides
 from unieval.readers.options import Columns, Options, as_sigmas
 from unieval.readers.steps import by_written_class, read_inputs
 
@@ -78,6 +79,8 @@ def read(
         ignore=ignore,
         sigmas=as_sigmas(sigmas),
     )
+    truth, predictions, own_pictures = as_sides(truth, predictions, options)
+    images = own_pictures if images is None else images
     beside = {"images": images, "classes": classes, "hierarchy": hierarchy, "image_labels": image_labels}
     beside |= {"metadata": metadata, "embeddings": embeddings, "training": as_meant(training)}
     beside |= {"training_images": training_images, "training_metadata": training_metadata}

@@ -16,14 +16,17 @@ from unieval.readers.bundle import Bundle, unbundle
 from unieval.readers.contents import Contents
 from unieval.readers.formats.attributes import almost_numeric
 from unieval.readers.formats.format import Request
+from unieval.readers.formats.listed.numbering import check_first_class
 from unieval.readers.io.files import Files, as_files, is_stored
 from unieval.readers.io.tables import Table
 from unieval.readers.keys import Key, as_key
 from unieval.readers.linking import label_sets
 from unieval.readers.linking.classes import name_true_classes
-from unieval.readers.linking.link import link
+from unieval.readers.linking.link import Linked, link
+from unieval.readers.linking.names import find
 from unieval.readers.maps.finding import MapSet, find_maps
 from unieval.readers.maps.link import link_maps
+from unieval.readers.memory.pictures import PictureList, as_pictures, placed
 from unieval.readers.options import Options, listed
 from unieval.readers.raw import RawAnnotations
 from unieval.readers.side_files.class_names import read_class_names
@@ -53,9 +56,8 @@ def read_inputs(
         return _read_maps(*maps, beside, options, progress)
     if options.ignore is not None:
         raise InputError('The option "ignore" is for label maps, and these are none. Leave it out.')
-    pictures = (
-        as_files(beside["images"]) if "images" in beside else truth if isinstance(truth, Files) else None
-    )
+    own_files = truth if isinstance(truth, Files) else None
+    pictures = as_pictures(beside["images"]) if "images" in beside else own_files
     request = Request(
         files=Files("", {}), name="", members=[], role="truth", options=options, tables=tables,
         is_only_input=predictions is None,
@@ -104,7 +106,11 @@ def read_inputs(
     _check_columns(options, tables, table)
 
     progress("Linking images and classes", 0.8)
-    linked = link(true, predicted, options, pictures, pictures_are_given)
+    check_first_class(true, predicted, options)
+    files = None if pictures is None else placed(pictures, true, predicted)
+    linked = link(true, predicted, options, files, pictures_are_given)
+    if true.listed_rows is not None:
+        linked = _as_listed(linked, true.listed_rows)
     dataset = linked.dataset
     if "embeddings" in beside:
         embeddings = read_embeddings(
@@ -115,7 +121,14 @@ def read_inputs(
         progress("Reading the training set", 0.9)
         dataset = with_training(dataset, true, options, *map(beside.get, TRAINING_FILES))
     progress("Linking images and classes", 1.0)
-    return _with_side_files(dataset, beside.get("hierarchy"), table, options)
+    listed_at = None if true.listed_rows is None else linked.image_rows
+    return _with_side_files(dataset, beside.get("hierarchy"), table, options, listed_at)
+
+
+def _as_listed(linked: Linked, rows: np.ndarray) -> Linked:
+    """What lies beside a list is in the list's order, and not in that of the images' ids."""
+    places, names = np.argsort(rows), [linked.listed_images[row] for row in rows.tolist()]
+    return Linked(linked.dataset, names, places[linked.object_image], places[linked.image_rows])
 
 
 def _read_maps(
@@ -123,7 +136,10 @@ def _read_maps(
 ) -> Dataset:
     if beside.keys() & TRAINING_FILES:
         raise InputError("A training set cannot be read beside label maps. Leave it out.")
-    pictures = as_files(beside["images"]) if "images" in beside else None
+    pictures = as_pictures(beside["images"]) if "images" in beside else None
+    if isinstance(pictures, PictureList):
+        is_named = pictures.names and (true.files or (find(true.images, pictures.names).rows >= 0).any())
+        pictures = pictures.by_name() if is_named and true.is_named else pictures.called(true.images)
     dataset = link_maps(true, predicted, pictures, beside.get("classes"), options, progress)
     if "embeddings" in beside:
         rows = np.flatnonzero(np.isin(true.images, dataset.images.names))
@@ -194,13 +210,19 @@ def _with_classes(options: Options, classes: Any, truth: RawAnnotations) -> Opti
     return replace(options, listed_classes=names, class_mapping=chosen | dict(options.class_mapping))
 
 
-def _with_side_files(dataset: Dataset, hierarchy: Any, metadata: Table | None, options: Options) -> Dataset:
+def _with_side_files(
+    dataset: Dataset,
+    hierarchy: Any,
+    metadata: Table | None,
+    options: Options,
+    listed_at: np.ndarray | None = None,
+) -> Dataset:
     classes, images, notes = dataset.classes, dataset.images, list(dataset.reading.notes)
     if hierarchy is not None:
         groups, said = read_hierarchy(hierarchy, classes.names)
         classes, notes = replace(classes, groups=groups), notes + said
     if metadata is not None:
-        images, said = with_metadata(images, metadata, options)
+        images, said = with_metadata(images, metadata, options, listed_at)
         notes += said
     notes += almost_numeric(images.metadata) + almost_numeric(dataset.objects.metadata)
     return replace(

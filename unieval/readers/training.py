@@ -17,6 +17,8 @@ from unieval.readers.linking import splits
 from unieval.readers.linking.classes import name_true_classes
 from unieval.readers.linking.link import link
 from unieval.readers.linking.repeats import namesakes, repeated_images
+from unieval.readers.memory.inputs import as_sides
+from unieval.readers.memory.pictures import as_pictures, placed
 from unieval.readers.options import Options
 from unieval.readers.raw import RawAnnotations, no_predictions
 from unieval.readers.shared_truth import apart_once
@@ -62,6 +64,8 @@ def _read(
     truth: RawAnnotations,
     truths_boxes: str | None,
 ) -> Dataset:
+    source, _, own_pictures = as_sides(source, None, options)
+    images = own_pictures if images is None else images
     files = as_files(source) if is_stored(source) else None
     if dataset.task.is_multilabel:
         options = replace(options, task=dataset.task.name, predicted_classes=dataset.classes.names)
@@ -83,7 +87,7 @@ def _read(
         task=dataset.task.name if dataset.task.shapes in raw.kinds_of_shape else None,
         split=next((name for name in splits.find_splits(raw) if name.startswith("train")), None),
     )
-    pictures = files if images is None else as_files(images)
+    pictures = files if images is None else placed(as_pictures(images), raw, None)
     return link(raw, no_predictions(), options, pictures, images is not None).dataset
 
 

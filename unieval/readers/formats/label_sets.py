@@ -73,6 +73,18 @@ def from_cells(
     )
 
 
+def from_counts(request: Request, raw: RawAnnotations) -> RawAnnotations:
+    """A row a label, where an image may turn out to have several or none."""
+    counts = np.bincount(raw.image, minlength=raw.image_count)
+    if (counts == 1).all() and not are_expected(request):
+        return raw
+    at = int(np.argmax(counts != 1))
+    _settle(
+        request, counts, _LEAST_SHARE, f"{raw.source}, image {at + 1} has {counted(counts[at], 'label')}."
+    )
+    return replace(raw, label_sets="listed")
+
+
 def _distinct(values: Any) -> tuple[np.ndarray, list[Any]]:
     """Each value's place among the distinct cells, and those."""
     if hasattr(values, "dtype") and not is_object_dtype(values):

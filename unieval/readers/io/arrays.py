@@ -28,10 +28,39 @@ def load_array(files: Files, name: str) -> np.ndarray:
     raise InputError(f"{source} holds pickled objects, which are not supported. Save numbers or text in it.")
 
 
+def is_array(data: Any) -> bool:
+    """An array or tensor of any library. pandas' tables and series have their own readers."""
+    return hasattr(data, "ndim") and hasattr(data, "dtype") and not hasattr(data, "iloc")
+
+
 def as_array(data: Any, source: str) -> np.ndarray:
+    """Lists, and tensors with a gradient, in any precision and on any device. It may share their memory."""
     try:
-        return np.asarray(data)
+        return _on_host(data)
     except (ValueError, TypeError, RuntimeError) as error:
+        if is_array(data):
+            raise InputError(f"{source}: this {type(data).__name__} gives no numbers ({error}).") from error
         raise InputError(
             f"{source}: expected an array, with the same count of values in every row."
         ) from error
+
+
+def _on_host(data: Any) -> np.ndarray:
+    if hasattr(data, "detach"):
+        tensor = data.detach().cpu()
+        try:
+            return tensor.numpy()
+        except TypeError:  # numpy has no bfloat16 or float8
+            return tensor.float().numpy()
+    if isinstance(data, list | tuple) and data and _holds_tensors(data):
+        return np.array([_on_host(item) for item in data])
+    values = np.asarray(
+        data.get() if hasattr(data, "__cuda_array_interface__") and hasattr(data, "get") else data
+    )
+    return values.astype(np.float32) if values.dtype.kind == "V" and not values.dtype.names else values
+
+
+def _holds_tensors(data: Any) -> bool:
+    while isinstance(data, list | tuple) and data:
+        data = data[0]
+    return is_array(data) and not isinstance(data, np.ndarray | np.generic)

@@ -7,12 +7,14 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
+from uuid import UUID, uuid4
 
 from unieval.core.errors import InputError
 from unieval.core.words import counted
@@ -63,7 +65,22 @@ class Confined:
         return str(real)
 
 
-Entry = Path | Confined | bytes | Member
+@dataclass(frozen=True, eq=False)
+class Deferred:
+    """A picture in memory, which becomes a file only when it is read."""
+
+    make: Callable[[], bytes]
+    pixels: tuple[int, int] | None = None  # its width and height, if they are known without that
+    token: UUID = field(default_factory=uuid4)  # stands for its content, in what is measured of it
+
+
+@lru_cache(maxsize=4)
+def _made(entry: Deferred) -> bytes:
+    """Its size is asked just before its bytes."""
+    return entry.make()
+
+
+Entry = Path | Confined | bytes | Member | Deferred
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +116,7 @@ class Files:
         entry = self.entries[name]
         if isinstance(entry, Member):
             return entry.info.file_size
+        entry = _made(entry) if isinstance(entry, Deferred) else entry
         try:
             return len(entry) if isinstance(entry, bytes) else os.path.getsize(entry)
         except OSError as error:
@@ -108,6 +126,7 @@ class Files:
         entry = self.entries[name]
         if isinstance(entry, Member):
             return entry.archive.open(entry.info)
+        entry = _made(entry) if isinstance(entry, Deferred) else entry
         return io.BytesIO(entry) if isinstance(entry, bytes) else open(entry, "rb")
 
     def head(self, name: str, count: int) -> bytes:
@@ -282,7 +301,8 @@ def _archive(files: Files, name: str) -> Files:
     plausible = max(limits.ARCHIVE_RATIO_FROM, limits.ARCHIVE_RATIO * files.size(name))
     unpacked = sum(info.file_size for info in members)
     limits.check(unpacked, min(limits.ARCHIVE_BYTES, plausible), title, "bytes when unpacked")
-    outermost = entry.on_disk if isinstance(entry, Member) else None if isinstance(entry, bytes) else entry
+    own = entry if isinstance(entry, Path | Confined) else None
+    outermost = entry.on_disk if isinstance(entry, Member) else own
     return Files(title, {_member_name(info): Member(archive, info, outermost) for info in members})
 
 

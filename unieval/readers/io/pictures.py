@@ -8,7 +8,7 @@ import numpy as np
 
 from unieval.core.errors import InputError
 from unieval.readers import limits
-from unieval.readers.io.files import Files, suffix
+from unieval.readers.io.files import Deferred, Files, suffix
 
 _ORIENTATION, _TURNED_A_QUARTER = 0x0112, (5, 6, 7, 8)
 
@@ -34,6 +34,8 @@ class PictureFiles:
         name = self.names[image]
         if name is None:
             return np.nan, np.nan
+        if isinstance(entry := self.files.entries[name], Deferred) and entry.pixels:
+            return entry.pixels
         try:
             with self.files.open(name) as stream, _opened(stream, name) as picture:
                 # Asking a PNG for EXIF that it has not shown yet would decode all of it.

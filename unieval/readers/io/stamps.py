@@ -8,7 +8,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
-from unieval.readers.io.files import Confined, Entry, Member, base
+from unieval.readers.io.files import Confined, Deferred, Entry, Member, base
 
 # A file's last change, its size and more. It changes when the file does, even if `mtime` is set back.
 Stamp = tuple[int, ...]
@@ -29,8 +29,8 @@ def stamps(entries: Iterable[Entry | None]) -> list[Stamp | None]:
     return list(map(stamp, entries))
 
 
-def _stamp(entry: Path | Confined | bytes | None) -> Stamp | None:
-    if entry is None or isinstance(entry, bytes):
+def _stamp(entry: Path | Confined | bytes | Deferred | None) -> Stamp | None:
+    if entry is None or isinstance(entry, bytes | Deferred):
         return None
     try:
         state = os.stat(entry)
@@ -66,7 +66,7 @@ def origins(entries: Mapping[str, Entry]) -> set[str] | None:
     apart, named = set(), []
     for name, entry in entries.items():
         stored = entry.on_disk if isinstance(entry, Member) else entry
-        if stored is None or isinstance(stored, bytes):
+        if stored is None or isinstance(stored, bytes | Deferred):
             return None
         path = str(stored.path if isinstance(stored, Confined) else stored)
         if isinstance(entry, Member) or not path.endswith(base(name)):

@@ -18,6 +18,7 @@ from unieval.readers.linking.shared_keys import by_shared_key
 from unieval.readers.options import Options
 from unieval.readers.raw import RawAnnotations
 
+_BY_ORDER = Answer("Both are in one order", {"match_images_by": "order"})
 _NUMBERED = re.compile(r"(?:^|[/\\])([0-9]{1,30})(?:\.\w+)?$")
 
 
@@ -35,10 +36,49 @@ def find_images(
     if not predicted.written_images:
         return np.zeros(0, np.int32)
     way, are_named = options.match_images_by, truth.names_its_images and predicted.names_its_images
+    if way is None and _go_side_by_side(truth, predicted):
+        way = "order"
     rows = _by_name_or_id(truth, predicted, by_split, sizes, way) if are_named and way != "order" else None
     if way is None and (shared := by_shared_key(truth, predicted, rows, options)) is not None:
         return shared
-    return _by_order(truth, predicted) if rows is None else rows
+    if rows is None:
+        rows = _by_order(truth, predicted)
+        if way is None:
+            _ask_unless_order_is_plain(truth, predicted)
+    return rows
+
+
+def _go_side_by_side(truth: RawAnnotations, predicted: RawAnnotations) -> bool:
+    """Two lists in memory do, unless both have ids or both have names."""
+    if truth.listed_rows is None or predicted.listed_rows is None:
+        return False
+    if (truth.image_ids and predicted.image_ids) or (truth.image_names and predicted.image_names):
+        return False
+    if not (truth.names_its_images and predicted.names_its_images):
+        return True
+    if truth.image_count != predicted.image_count:
+        return False
+    rows = names.find(predicted.written_images, truth.written_images).rows
+    if (rows >= 0).all() and not np.array_equal(rows, truth.listed_rows):
+        raise AmbiguousInput(
+            f"{predicted.source} have the names of the truth's ids, but in another order.",
+            [_BY_ORDER, Answer("An image's id is its name", {"match_images_by": "name"})],
+        )
+    return True
+
+
+def _ask_unless_order_is_plain(truth: RawAnnotations, predicted: RawAnnotations) -> None:
+    """A loader need not take the images in the order that a file has them in."""
+    listed, other = (truth, predicted) if truth.listed_rows is not None else (predicted, truth)
+    if listed.listed_rows is None or listed.is_classification or listed.image_count == 1:
+        return
+    if other.names_its_images:
+        raise AmbiguousInput(
+            f"{listed.source}: the list does not name its images. They can only be paired by their order, "
+            f"which is {examples(other.written_images)} in {other.source}.",
+            [_BY_ORDER],
+            'Otherwise give each image its "image_id" or "file_name", or list their paths as "images".',
+        )
 
 
 def _by_order(truth: RawAnnotations, predicted: RawAnnotations) -> np.ndarray:
@@ -48,14 +88,15 @@ def _by_order(truth: RawAnnotations, predicted: RawAnnotations) -> np.ndarray:
             f"{truth.source} has {counted(count, 'row')}, but {predicted.source} has {predicted_count:,}. "
             "Without image names, rows are matched by their order, so both need the same number."
         )
-    if (
+    is_plain = truth.listed_rows is not None and (predicted.listed_rows is not None or not predicted.columns)
+    if not is_plain and (
         truth.names_its_images
         or predicted.names_its_images
         or (truth.columns and predicted.columns and truth.source != predicted.source)
     ):
         predicted.note("images were matched to the truth's by their order.")
     predicted.settled["match_images_by"] = "order"
-    return np.arange(count, dtype=np.int32)
+    return np.arange(count, dtype=np.int32) if truth.listed_rows is None else truth.listed_rows
 
 
 def _by_name_or_id(

@@ -89,7 +89,9 @@ def read_keypoints(raw: RawAnnotations, boxes: np.ndarray, sizes: np.ndarray, ro
     visibility = np.ceil(written[..., 2]).clip(0, 2).astype(np.int8)
     is_labelled, body_area = visibility.any(axis=1), _BODY_SHARE * area
     is_stated = np.zeros(len(raw), bool)
-    if raw.stated_area is not None and raw.box_format == layout(raw.box_format):
+    if raw.stated_area is not None and (
+        raw.box_format == layout(raw.box_format) or raw.listed_rows is not None
+    ):
         is_stated = raw.stated_area > 0
         body_area = np.where(is_stated, raw.stated_area, body_area)
     raw.refuse(

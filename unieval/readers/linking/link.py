@@ -266,11 +266,9 @@ def _objects(truth: RawAnnotations, shapes: geometry.Geometry) -> Objects:
         is_stated = np.isfinite(stated_area) & (
             (stated_area > 0) | (stated_area == 0) & (stated_area > 0).any()
         )
-        if (
-            layout(truth.box_format) == "xyxy"
-            or truth.box_format != layout(truth.box_format)
-            or not is_stated.any()
-        ):
+        # A file that has corners or shares in the place of COCO's boxes has its areas wrong too.
+        is_as_coco = truth.box_format == layout(truth.box_format) != "xyxy"
+        if not ((is_as_coco or truth.listed_rows is not None) and is_stated.any()):
             stated_area = None
         else:
             stated_area = np.where(is_stated, stated_area, shapes.objects.area)

@@ -79,6 +79,8 @@ def by_number(
         names = list(map(table.get, wanted))
         rows = np.array([row_of.get(name, -1) for name in names], np.int32)  # type: ignore[arg-type]
         is_possible = bool(np.fromiter(map(table.__contains__, wanted), bool, len(keys))[is_used].all())
+        # A list in memory shows only the classes that its images happen to have.
+        is_possible |= order + offset == "ids" and truth.listed_rows is not None and truth.class_names is None
         return _Numbering(order + offset, names, rows, is_possible, rows[pairs[1]] == pairs[0])
 
     def others() -> Iterator[_Numbering]:

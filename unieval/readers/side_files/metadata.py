@@ -28,23 +28,29 @@ def metadata_table(source: Any) -> Table:
     return read_table(*one_file(source, "metadata"))
 
 
-def with_metadata(images: Images, table: Table, options: Options) -> tuple[Images, list[Note]]:
-    """The table's columns take the place of any of the same name."""
-    columns, notes = _read_metadata(table, images, options)
+def with_metadata(
+    images: Images, table: Table, options: Options, listed_at: np.ndarray | None = None
+) -> tuple[Images, list[Note]]:
+    """Its columns take the place of any of the same name. `listed_at` is each image's place in a list."""
+    columns, notes = _read_metadata(table, images, options, listed_at)
     own = images.metadata.drop(columns=columns.columns, errors="ignore")
     return replace(images, metadata=pd.concat([own, columns], axis=1)), notes
 
 
-def _read_metadata(table: Table, images: Images, options: Options) -> tuple[pd.DataFrame, list[Note]]:
+def _read_metadata(
+    table: Table, images: Images, options: Options, listed_at: np.ndarray | None
+) -> tuple[pd.DataFrame, list[Note]]:
     """A table with a row an image, put in the images' order."""
     own = Options(columns={role: h for role, h in options.columns.items() if role == "image"})
     roles = Roles(table, Request(files=Files("", {}), name="", members=[], role="predictions", options=own))
     find_image(roles)
     named = roles.all_of("image")
     keys = named + [header for header in roles.free[:50] if roles.is_unique(header)]
-    is_in_order = len(table) == len(images) and images.names == tuple(map(str, range(len(images))))
-    if not named and is_in_order and not any("id" in parts(header) for header in keys):
-        return rest_as_metadata(roles), []
+    if listed_at is None and images.names == tuple(map(str, range(len(images)))):
+        listed_at = np.arange(len(images))
+    has_key = named or any("id" in parts(header) for header in keys)
+    if listed_at is not None and len(table) == len(images) and not has_key:
+        return take_rows(rest_as_metadata(roles), listed_at), []
     if not keys:
         raise InputError(
             f'{table.source}: no column names the image. Add one called "image". Its columns are '
