@@ -97,7 +97,7 @@ def _means(found: FoundRules) -> dict[str, np.ndarray]:
         for start in range(0, len(columns) if len(rows) else 0, step):
             some = list(columns)[start : start + step]
             values = np.column_stack([columns[at] for at in some])
-            means[np.ix_(rows, some)] = _means_over(found, rows, side, values)
+            means[rows[:, None], some] = _means_over(found, rows, side, values)
     return {MEAN + variable.name: column for variable, column in zip(numbers, means.T, strict=True)}
 
 
