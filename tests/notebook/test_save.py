@@ -73,7 +73,7 @@ def test_every_field_of_a_dataset_is_kept_or_known_to_need_the_files():
 
 
 def test_derived_evaluations_keep_their_own_numbers(old):
-    tuned = old.at(iou=0.7, pairing="paper", confidence=0.4).at(
+    tuned = old.at(iou=np.float64(0.7), pairing="paper", confidence=np.float32(0.375)).at(
         confidence={old.dataset.classes.names[0]: 0.9}
     )
     derived = tuned, old.remedied("duplicates"), old.corrected(old.label_issues().head(20)).evaluation
@@ -91,6 +91,13 @@ def test_a_protocol_and_the_training_set_are_kept(groceries):
     assert_same(again, ev)
     assert again.dataset.task is ev.dataset.task
     pd.testing.assert_frame_equal(again.training().classes, ev.training().classes)
+
+
+def test_a_variable_that_was_added_is_kept(old, new):
+    comparison = unieval.compare(old, new)
+    described = new.with_variables([comparison.objects("broken").variables["change"]], "change")
+    broken = reopened(described.save("run")).where(change="broken", leading=True)
+    assert len(broken) == comparison.changes()["broken"]
 
 
 def test_metadata_of_any_type_selects_the_same_pairs():

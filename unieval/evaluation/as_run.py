@@ -8,6 +8,7 @@ import numpy as np
 from unieval.analysis.comparison.truth import truth_difference
 from unieval.core.dataset import Dataset
 from unieval.core.settings import Settings
+from unieval.core.threshold import Threshold
 from unieval.core.words import examples
 from unieval.evaluation.attributes import dataset_variables
 from unieval.evaluation.results import Results
@@ -16,6 +17,11 @@ from unieval.store import Start
 
 def start_of(settings: Settings) -> Start:
     return Start(**msgspec.to_builtins(settings, enc_hook=float))
+
+
+def threshold_of(evaluation: Results) -> Threshold:
+    """As chosen, so that an automatic one stays so. NumPy's numbers become Python's."""
+    return msgspec.convert(msgspec.to_builtins(evaluation.chosen_confidence, enc_hook=float), Threshold)
 
 
 def with_added_variables(evaluation: Results) -> Dataset:

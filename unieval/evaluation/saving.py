@@ -7,7 +7,13 @@ import numpy as np
 
 from unieval.core.dataset import Dataset, Pictures
 from unieval.core.errors import InputError
-from unieval.evaluation.as_run import disagreement, other_settings, start_of, with_added_variables
+from unieval.evaluation.as_run import (
+    disagreement,
+    other_settings,
+    start_of,
+    threshold_of,
+    with_added_variables,
+)
 from unieval.evaluation.results import Results
 from unieval.readers import Files
 from unieval.store import Intake, Model, Run, Snapshot, new_id, update
@@ -43,7 +49,7 @@ def save(evaluation: Results, name: str, model: str | None, publish: bool) -> Sa
 
     with Intake() as intake:
         snapshot = _snapshot(with_added_variables(evaluation), intake, run)
-        own = Model(snapshot, threshold=evaluation.chosen_confidence)
+        own = Model(snapshot, threshold=threshold_of(evaluation))
 
         def with_own(now: Run) -> Run:
             numbered = (f"model {number}" for number in count(len(now.models) + 1))

@@ -22,7 +22,13 @@ import msgspec
 
 from unieval.core.dataset import Dataset, Pictures
 from unieval.core.errors import InputError
-from unieval.evaluation.as_run import disagreement, other_settings, start_of, with_added_variables
+from unieval.evaluation.as_run import (
+    disagreement,
+    other_settings,
+    start_of,
+    threshold_of,
+    with_added_variables,
+)
 from unieval.evaluation.pipe import Given, Opening, Ready, Shown, Wanted, receive, send
 from unieval.evaluation.results import Results
 from unieval.store import manifests
@@ -68,7 +74,7 @@ def show(
     parts = dict(zip(named, map(taken_apart, datasets), strict=True))
     shown = {
         name: Shown(
-            named[name].chosen_confidence,
+            threshold_of(named[name]),
             dict(each.columns),
             {key: series.found.astype(bool).tobytes() for key, series in each.series.items()},
         )
