@@ -1,30 +1,31 @@
-"""A queue of labels that look wrong, each to accept or reject beside its picture."""
+"""Labels that look wrong, to accept, reject or edit beside their pictures, one by one or a page at a time."""
+
+from pathlib import Path
 
 import streamlit as st
 
 from unieval.analysis.label_issues.evidence import no_evidence
 from unieval.dashboard import widgets
-from unieval.dashboard.sections.labels import review as labels
+from unieval.dashboard.sections.labels import choices, effect, lists, queue, review
 from unieval.dashboard.state import on_screen, session
+from unieval.dashboard.widgets import editor
 
 if (task := session.current().whole.dataset.task).label_evidence is None:
     widgets.message(no_evidence(task), "info")
     st.stop()
 
-review = labels.review(session.current())
-labels.choices(review)
-on_screen.offer(review.offer)
+st.html(Path(review.__file__).with_name("page.css"))
+current = review.current(session.current())
+on_screen.offer(current.offer)
 
-left, right = st.columns([5, 2])
+with st.container(gap="xsmall"):
+    choices.draw(current)
+    left, right = st.container(key="label-cards").columns(2)
 with left, st.container(border=True, height="stretch", gap="xsmall"):
-    labels.suggestion(review)
-
-up_next, decided = st.tabs(["Up next", "Decided"])
-with up_next:
-    labels.up_next(review)
-with decided:
-    labels.decided(review)
+    queue.draw(current)
+lists.draw(current)
+editor.show(current.session.whole, review.EDITOR)
 
 # Last, so that nobody waits for the new metrics before judging the next picture.
 with right, widgets.card("Your fixes"):
-    labels.effect(review)
+    effect.draw(current)

@@ -6,7 +6,7 @@ import unieval
 from tests.browser_support import serve, settle, visit
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.analysis.wording import percent
-from unieval.views.label_issues.suggestions import question
+from unieval.views.label_issues.words import question
 
 
 def test_review_by_keyboard_then_download(page, server, samples):

@@ -15,6 +15,7 @@ from unieval.dashboard.sections.data import extras, saving, server_files
 from unieval.dashboard.sections.data.questions import answers_of
 from unieval.dashboard.sections.data.submission import Submission
 from unieval.dashboard.server import hosting
+from unieval.store.decisions import with_decisions
 
 TRUTH, FOUND = Submission([("truth.json", files.truth())]), Submission([("found.json", files.predictions())])
 
@@ -84,11 +85,15 @@ def test_a_visitor_takes_back_their_own_model_and_no_other():
     assert len(list((store.home() / "blobs").iterdir())) == 2
 
 
+def decide(run, key, accepted):
+    hosting.annotate(run, lambda now: with_decisions(now, {key: accepted}))
+
+
 def test_decisions_are_shared_on_a_saved_run_and_private_on_a_sample():
     first, second = Visitor(), Visitor()
     for run, seen in ((first.upload(), {"a": True}), (first(hosting.find_run, "groceries"), {})):
         for key, accepted in (("a", True), ("b", False), ("b", None)):
-            first(hosting.decide, run, key, accepted)
+            first(decide, run, key, accepted)
         assert first(hosting.find_run, run.id).decisions == {"a": True}
         assert second(hosting.find_run, run.id).decisions == seen
 
@@ -97,7 +102,7 @@ def test_a_command_line_run_keeps_its_decisions_but_is_served_only_while_given(t
     truth, found = files.on_disk(tmp_path)
     visitor, run = Visitor(), store.run_in_place(truth, [found])
     hosting.offer(run)
-    visitor(hosting.decide, run, "a", True)
+    visitor(decide, run, "a", True)
     hosting._offered.clear()
     assert visitor(hosting.find_run, run.id) is None
     hosting.offer(store.run_in_place(truth, [found, found]))
@@ -114,7 +119,7 @@ def test_read_only_refuses_every_change(monkeypatch):
         (saving.add_models, run, [FOUND], {}, silent),
         (saving.reread, run, ["found"], {}, silent),
         (extras.add, run, {"images": Submission([("1.png", files.picture())])}, {}, silent),
-        (hosting.decide, run, "a", True),
+        (decide, run, "a", True),
         (hosting.change_own, run, lambda now: now.renamed("x")),
         (hosting.delete_own, run),
         (saving.remove_model, run, run.model_id("found")),

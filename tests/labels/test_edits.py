@@ -18,6 +18,7 @@ from unieval.analysis.label_issues.correction import APPLIED, NO_MASK, OVERRULED
 from unieval.analysis.label_issues.decisions import settled_since, undecided
 from unieval.analysis.label_issues.fixes import Fix, fixes_in
 from unieval.analysis.label_issues.ranking import rank_suspects
+from unieval.store.decisions import with_decisions
 
 ONE, FAR = "one.jpg", (500, 500, 600, 600)
 
@@ -255,9 +256,7 @@ def test_flags_and_edits_are_read_from_a_saved_run(groceries, samples):
     edits.unflag(second)
     edits.delete(first, 0)
     run = store.run_in_place(samples / "groceries/truth.json", [samples / "groceries/baseline.json"])
-    for key in edits:
-        run = run.with_decision(key, True)
-    store.add(run.with_decision(evaluation.label_issues().fix[0], False))
+    store.add(with_decisions(run, dict.fromkeys(edits, True) | {evaluation.label_issues().fix[0]: False}))
     saved = unieval.saved_fixes(run.id)
     assert evaluation.edits(saved).flags == {first: "too dark"}
     assert evaluation.corrected(saved).changes.kind.tolist() == ["deleted_label"]

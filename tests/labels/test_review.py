@@ -9,8 +9,9 @@ from unieval import store
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.dashboard.server import hosting
 from unieval.dashboard.widgets import component
+from unieval.store.decisions import with_decisions
 from unieval.views.common.markup import escape
-from unieval.views.label_issues.suggestions import question
+from unieval.views.label_issues.words import question
 
 SCRIPT = f"""
 import runpy
@@ -61,7 +62,7 @@ class Reviewer:
 
 @pytest.fixture
 def run(samples, monkeypatch):
-    def show(markup, *styles, key, on_event=None):
+    def show(markup, *styles, key, on_event=None, script=None, data=None):
         st.session_state[f"drawn {key}"] = markup, on_event
 
     monkeypatch.setattr(component, "show", show)
@@ -139,7 +140,7 @@ def test_undo_offers_no_other_suggestion_in_place_of_one_outside_the_queue(run):
 def test_a_label_added_from_a_box_counts_on_masks_only_when_asked(run, monkeypatch):
     shown = []
     monkeypatch.setattr(
-        "unieval.views.label_issues.suggestions.effect", lambda *metrics: shown.append(metrics) or ""
+        "unieval.views.label_issues.lists.effect", lambda *metrics: shown.append(metrics) or ""
     )
     on_boxes = Reviewer(run, options='{"labels":{"issue":"missing_object"}}')
     assert not on_boxes.app.checkbox
@@ -155,7 +156,7 @@ def test_a_label_added_from_a_box_counts_on_masks_only_when_asked(run, monkeypat
 
 
 def test_a_decision_that_names_nobody_still_applies(run, issues):
-    store.add(run.with_decision(issues.fix[0], True))
+    store.add(with_decisions(run, {issues.fix[0]: True}))
     reviewer = Reviewer(run)
     assert reviewer.shows(issues.fix[1]) and reviewer.is_told("1 accepted")
     assert ">Accepted<" in reviewer.markup("label-decided")

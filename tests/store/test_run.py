@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 from tests.store import files
 from unieval import store
 from unieval.core.errors import InputError
+from unieval.store.decisions import with_decisions
 
 
 def test_the_digest_follows_content_and_choices_but_not_names_or_decisions():
     run = files.save()
     digest = run.digest("a")
     assert files.save("another name").digest("a") == digest
-    assert run.renamed("x").with_decision("k", True).with_models_renamed({"a": "b"}).digest("b") == digest
+    assert with_decisions(run.renamed("x"), {"k": True}).with_models_renamed({"a": "b"}).digest("b") == digest
     assert files.save(found=files.predictions(score=0.8)).digest("a") != digest
     assert run.with_choices("a", store.Choices(box_format="xyxy")).digest("a") != digest
 

@@ -16,6 +16,7 @@ import pytest
 from tests.store import files
 from unieval import store
 from unieval.readers import Files
+from unieval.store.decisions import with_decisions
 
 ROOT = Path(__file__).parents[2]
 
@@ -90,13 +91,14 @@ def test_threads_and_processes_at_once_lose_no_decision():
     script = f"""
 import sys
 from unieval import store
+from unieval.store.decisions import with_decisions
 for i in range(15):
-    store.update({run.id!r}, lambda now: now.with_decision(f"{{sys.argv[1]}}{{i}}", False))
+    store.update({run.id!r}, lambda now: with_decisions(now, {{f"{{sys.argv[1]}}{{i}}": False}}))
 """
     others = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "ab"]
 
     def decide(i):
-        store.update(run.id, lambda now: now.with_decision(str(i), True))
+        store.update(run.id, lambda now: with_decisions(now, {str(i): True}))
 
     decided = 0
     with ThreadPoolExecutor(4) as pool:
@@ -111,7 +113,7 @@ def test_a_change_does_not_bring_back_a_deleted_run():
     run = files.save()
     store.remove(run.id)
     with pytest.raises(store.StoreError, match="deleted"):
-        store.update(run.id, lambda now: now.with_decision("x", True))
+        store.update(run.id, lambda now: with_decisions(now, {"x": True}))
     assert store.saved_runs() == []
 
 
@@ -120,6 +122,7 @@ KILLED_WRITER = """
 import itertools, os, shutil, signal, sys
 from tests.store import files
 from unieval import store
+from unieval.store.decisions import with_decisions
 
 first_home, kept, doomed = store.home(), sys.argv[1], sys.argv[2]
 for step in itertools.count():
@@ -134,7 +137,7 @@ for step in itertools.count():
             return wrapped
         os.fsync, os.replace, os.unlink, os.rmdir = map(fatal, (os.fsync, os.replace, os.unlink, os.rmdir))
         files.save("new", files.predictions(1))
-        store.update(kept, lambda now: now.with_decision("late", False))
+        store.update(kept, lambda now: with_decisions(now, {"late": False}))
         store.remove(doomed)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.wait()[1])
@@ -174,7 +177,7 @@ def test_a_full_disk_at_any_write_is_a_message_and_loses_nothing(monkeypatch):
         monkeypatch.setattr(os, "fsync", fsync)
         try:
             files.save("new", files.predictions(1))
-            store.update(kept.id, lambda now: now.with_decision("late", True))
+            store.update(kept.id, lambda now: with_decisions(now, {"late": True}))
             break
         except store.StoreError as error:
             assert "No space left" in str(error)
@@ -191,7 +194,7 @@ def test_a_write_cut_short_by_the_system_keeps_the_old_manifest():
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
     try:
         with pytest.raises(store.StoreError):
-            store.update(run.id, lambda now: now.with_decision("late", True))
+            store.update(run.id, lambda now: with_decisions(now, {"late": True}))
         with pytest.raises(store.StoreError):
             files.save("new", files.predictions(2))
     finally:
@@ -209,7 +212,7 @@ def test_past_the_quota_it_refuses_and_deletes_nothing(monkeypatch):
     assert (store.saved_runs(), blobs()) == ([run], before)
     # The same files again, and decisions, take no room.
     files.save("again")
-    assert store.update(run.id, lambda now: now.with_decision("x", True)).decisions == {"x": True}
+    assert store.update(run.id, lambda now: with_decisions(now, {"x": True})).decisions == {"x": True}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,18 @@
 """What reviewers decided about a run's labels."""
 
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
 from unieval.store.home import StoreError, home
 from unieval.store.manifests import find
 from unieval.store.run import Run
+
+
+def with_decisions(run: Run, verdicts: Mapping[str, bool | None]) -> Run:
+    """Accept or reject fixes by their keys, or with None take decisions back. The latest come last."""
+    kept = {key: verdict for key, verdict in run.decisions.items() if key not in verdicts}
+    return replace(run, decisions=kept | {key: each for key, each in verdicts.items() if each is not None})
 
 
 def accepted(run: Run) -> tuple[str, ...]:

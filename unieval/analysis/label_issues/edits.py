@@ -56,6 +56,12 @@ class Edits:
         flags = (fix for fix in self._fixes if fix.kind == "flag")
         return Correction.of(self.dataset, flags, labels=self._labels).flags
 
+    @property
+    def new_classes(self) -> list[str]:
+        """Those that fixes have named, and that the dataset lacks."""
+        named = dict.fromkeys(fix.new_class for fix in self._fixes if fix.new_class)
+        return [name for name in named if name not in self._labels.class_rows]
+
     def labels(self, image: str) -> pd.DataFrame:
         """An image's labels as they are now: `class`, the box, and `state`: given, changed or added."""
         labels = self.on_image(image)

@@ -17,7 +17,7 @@ from unieval.store import Held, InPlace, Model, Run, Source, StoreError
 if TYPE_CHECKING:
     from unieval.core.dataset import Dataset
 
-__all__ = ["SITE", "decide", "find_run", "listed_runs", "own_runs", "read_only"]
+__all__ = ["SITE", "annotate", "find_run", "listed_runs", "own_runs", "read_only"]
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # The folder of app.py, pages/ and sample_data/: inside the package in a wheel, above it in a checkout.
@@ -114,21 +114,6 @@ def visitor() -> str:
 
 def owns(run: Run) -> bool:
     return run.owner == visitor()
-
-
-def decide(
-    run: Run, key: str, accepted: bool | None, check: Callable[[Run], None] = lambda now: None
-) -> None:
-    """Accept or reject a suggested label fix, or with None take the decision back.
-
-    `check` sees the run while nobody else can change it, and raises InputError to leave it as it is.
-    """
-
-    def change(now: Run) -> Run:
-        check(now)
-        return now.with_decision(key, accepted)
-
-    annotate(run, change)
 
 
 def annotate(run: Run, change: Callable[[Run], Run]) -> None:

@@ -16,9 +16,10 @@ _SCRIPTS = Path(__file__).parent / "scripts"
 
 @cache
 def _component(runtime: Hashable, styles: tuple[str, ...], script: str | None) -> Callable[..., Any]:
-    """A component belongs to the runtime that it was registered with."""
+    """A component belongs to the runtime that it was registered with. A script is a file or a folder."""
     scripts = ("mount", script) if script else ("mount",)
-    code = "\n".join((_SCRIPTS / f"{name}.js").read_text("utf-8") for name in scripts)
+    files = (path for name in scripts for each in (name, f"{name}/*") for path in _SCRIPTS.glob(f"{each}.js"))
+    code = "\n".join(path.read_text("utf-8") for path in sorted(files))
     return st.components.v2.component("-".join((*scripts, *styles)), css=stylesheet(*styles), js=code)
 
 

@@ -11,7 +11,7 @@ import streamlit as st
 from unieval.core.errors import InputError
 from unieval.dashboard import state, widgets
 from unieval.dashboard.state import caches, on_screen
-from unieval.dashboard.widgets import component
+from unieval.dashboard.widgets import component, editor
 from unieval.evaluation import Evaluation
 from unieval.imaging import semantic
 from unieval.imaging.grid import Grid, Order, Plan, Region, lay_out, orders, zoom
@@ -104,8 +104,26 @@ def _draw(
         component.show(markup, "tiles", "grid", key=key, script="grid", on_event=act)
         if place.open is not None and place.open < len(grid.rows):
             look = Look(rival=None if rival is None else rival.distribution.table, names=names)
-            markup = detail(evaluation.distribution, grid, place.open, look, options.others)
-            component.show(markup, "tiles", "grid", key=f"{key}-detail", script="grid_detail", on_event=act)
+            _detail(evaluation, place, grid, place.open, look)
+
+
+def _detail(evaluation: Evaluation, place: Place, grid: Grid, cell: int, look: Look) -> None:
+    table, key = evaluation.distribution.table, place.panel
+    image = evaluation.dataset.images.names[table.image[grid.rows[cell]]]
+
+    def act(action: list[Any]) -> None:
+        editor.close()
+        match action:
+            case ["edit", int(row)] if row in grid.rows:
+                name = evaluation.dataset.images.names[table.image[row]]
+                editor.open_on(key, name, table.object[row], table.prediction[row])
+            case _:
+                _act(place, action)
+
+    others, changes = state.options(GridOptions).others, editor.changes_to(evaluation, image)
+    markup = detail(evaluation.distribution, grid, cell, look, others, changes)
+    component.show(markup, "tiles", "grid", key=f"{key}-detail", script="grid_detail", on_event=act)
+    editor.show(evaluation, key)
 
 
 def _ordered(plan: Plan, order: Order) -> Plan:

@@ -86,15 +86,16 @@ def marked(
         picture = data_uri(view_through(dataset, opened, window, sent))
         inside = tag("img", src=picture, alt=dataset.images.names[image])
     else:
-        why = (
-            "No pictures were given" if dataset.pictures is None else "This picture is missing or unreadable"
-        )
-        inside = tag("span.absent", why)
+        inside = tag("span.absent", why_absent(dataset))
     shape = pixels[0] / pixels[1]
     inside += lines(marks, window, pixels)
     inside += _names(marks, window, (pixels[0] / _SHARPNESS, pixels[1] / _SHARPNESS))
     style = f"aspect-ratio:{shape:.4f};max-width:min({height * shape:.0f}px,var(--tallest,200vh)*{shape:.4f})"
     return tag("div.marked-picture", inside, style=style)
+
+
+def why_absent(dataset: Dataset) -> str:
+    return "No pictures were given" if dataset.pictures is None else "This picture is missing or unreadable"
 
 
 def _room_for(marks: Sequence[Mark]) -> Size:

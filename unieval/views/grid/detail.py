@@ -12,15 +12,20 @@ from unieval.views.common import picture, tiles
 from unieval.views.common.maps import panels
 from unieval.views.common.markup import NOTHING, Markup, join, tag
 from unieval.views.common.outlines import badge, line_keys, outcome_keys
-from unieval.views.grid.controls import switch
+from unieval.views.grid.controls import button, switch
 from unieval.views.grid.mosaic import Look
 from unieval.views.shapes.panel import PANELS
 
 _LIKELIEST, _MOST_METADATA = 5, 12
 
 
-def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others: bool) -> Markup:
-    """A dialog for the pair in a cell. With `others`, everything else in its image is drawn too."""
+def detail(
+    distribution: Distribution, grid: Grid, cell: int, look: Look, others: bool, changes: int | None = None
+) -> Markup:
+    """A dialog for the pair in a cell. With `others`, everything else in its image is drawn too.
+
+    `changes` counts the fixes to its image, if that can be edited.
+    """
     table, dataset = distribution.table, distribution.dataset
     row, has_shapes = int(grid.rows[cell]), dataset.task.has_shapes
     image = int(table.image[row])
@@ -48,8 +53,15 @@ def detail(distribution: Distribution, grid: Grid, cell: int, look: Look, others
     if has_shapes:
         aside = picture.marked(dataset, image, own, zoom=True, height=250) + aside
 
+    if changes:
+        told = f"{wording.counted(changes, 'change')} to this image. This view shows the truth as given."
+        aside = tag("p.held-back.changed", told) + aside
+
     count = len(grid.rows)
     controls = [
+        NOTHING
+        if changes is None
+        else button("Edit labels", ["edit", row], "Fix or flag this image (E).", "edit"),
         switch("Other objects", "others", others) * dataset.task.has_objects,
         _stepper("‹", -1, "Previous (left arrow)"),
         tag("span.muted.place", f"{cell + 1} of {count}"),

@@ -1,4 +1,4 @@
-// Shows the detail view as a modal dialog, with arrow keys for next and previous.
+// Shows the detail view as a modal dialog, with arrow keys for next and previous, and E to edit.
 
 function enhance(root, tools) {
   let opener = document.activeElement;
@@ -27,7 +27,8 @@ function enhance(root, tools) {
       if (outside || target.closest(".close")) dialog.close();
       else if (target.dataset.step) step(+target.dataset.step);
     });
-    dialog.addEventListener("keydown", ({ key }) => {
+    dialog.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+      if (key.toLowerCase() === "e" && !ctrlKey && !metaKey) dialog.querySelector(".edit")?.click();
       const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
       if (by) step(by);
     });

@@ -1,6 +1,6 @@
 // What every component does: draw Python's markup, explain [data-tip], and report [data-event].
 // A component's own file may add `function enhance(root, tools)`, which runs once; `root` gets a
-// "drawn" event after each new markup.
+// "drawn" event after each new markup, and an "answered" event when only the data may be new.
 
 function create(parentElement, tools) {
   const frame = Object.assign(document.createElement("div"), { className: "unieval" });
@@ -45,7 +45,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   tools.data = data;
   tools.send = (payload) => setTriggerValue("event", JSON.stringify(payload));
   const root = (tools.root ??= create(parentElement, tools));
-  if (tools.markup === data.markup) return;
+  if (tools.markup === data.markup) return void root.dispatchEvent(new Event("answered"));
 
   // New markup must not cost a keyboard user their place.
   const focusable = () => [...root.querySelectorAll("[tabindex], input, button, select")];

@@ -1,0 +1,69 @@
+"""The lines above the queue: what waits, and which part of it to review in which way."""
+
+import streamlit as st
+
+from unieval.analysis.label_issues.fixes import KIND_TITLES, kinds_of
+from unieval.dashboard import state, widgets
+from unieval.dashboard.sections.labels.review import LabelsOptions, Review, move_to, opinions
+from unieval.views.label_issues import suggestions
+
+_WAYS = {"single": "One by one", "bulk": "In bulk"}
+
+
+def draw(review: Review) -> None:
+    session, options = review.session, state.options(LabelsOptions)
+    if len(review.waiting):
+        has_scores = session.whole.dataset.predictions.score is not None
+        st.caption(suggestions.what_waits(review.waiting["score"].to_numpy(), has_scores or review.asked > 1))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="label-choices"):
+        _kinds(review)
+        widgets.bound(
+            st.segmented_control,
+            "Way of reviewing",
+            list(_WAYS),
+            key="label-way",
+            value="bulk" if options.in_bulk else "single",
+            on_change=lambda way: move_to(session.run, options.at, in_bulk=way == "bulk"),
+            format_func=_WAYS.get,
+            required=True,
+            label_visibility="collapsed",
+        )
+        _second_opinions(review)
+
+
+def _kinds(review: Review) -> None:
+    kinds, options = kinds_of(review.session.whole.dataset.task), state.options(LabelsOptions)
+    if len(kinds) < 2:
+        return
+    counts = review.waiting["kind"].value_counts()
+    titles = {} if options.in_bulk else {"all": f"All suspects · {len(review.waiting):,}"}
+    titles |= {kind: f"{KIND_TITLES[kind]} · {counts.get(kind, 0):,}" for kind in kinds}
+    widgets.bound(
+        st.segmented_control,
+        "Kind of issue",
+        list(titles),
+        key="label-kind",
+        value=options.issue if options.issue in kinds else "all",
+        on_change=lambda kind: move_to(review.session.run, 0, issue=None if kind == "all" else kind),
+        format_func=titles.get,
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def _second_opinions(review: Review) -> None:
+    session = review.session
+    others = [model for model in session.run.models if model != session.model]
+    if len(others) < 2:
+        return
+    with st.popover("Second opinions", type="tertiary"):
+        widgets.bound(
+            st.multiselect,
+            "Models whose agreement counts",
+            others,
+            key="label-opinions",
+            value=opinions(session),
+            on_change=lambda models: state.set_options(
+                LabelsOptions, opinions=tuple(map(session.run.model_id, models)), at=0
+            ),
+        )
