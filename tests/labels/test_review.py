@@ -1,5 +1,6 @@
 """The Labels page, with two visitors on one run."""
 
+import lxml.html
 import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
@@ -44,10 +45,17 @@ class Reviewer:
         button.click()
         return self.run()
 
-    def reopen(self, key, accepted):
-        _, on_event = self.app.session_state["drawn label-decided"]
-        self.app.session_state.first = lambda: on_event([key, accepted])
+    def send(self, key, event):
+        _, on_event = self.app.session_state[f"drawn {key}"]
+        self.app.session_state.first = lambda: on_event(event)
         return self.run()
+
+    def reopen(self, key, accepted):
+        return self.send("label-decided", [key, accepted])
+
+    def ticks(self):
+        boxes = lxml.html.fromstring(self.markup("label-page")).iter("input")
+        return {box.get("value"): box.checked for box in boxes}
 
     def markup(self, key="label-suggestion"):
         return self.app.session_state[f"drawn {key}"][0]
@@ -73,11 +81,14 @@ def run(samples, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def issues(samples):
+def evaluation(samples):
     folder = samples / "groceries"
-    return unieval.evaluate(folder / "truth.json", folder / "baseline.json", task="detection").label_issues(
-        min_probability=0
-    )
+    return unieval.evaluate(folder / "truth.json", folder / "baseline.json", task="detection")
+
+
+@pytest.fixture(scope="module")
+def issues(evaluation):
+    return evaluation.label_issues()
 
 
 def decisions(run):
@@ -142,7 +153,7 @@ def test_a_label_added_from_a_box_counts_on_masks_only_when_asked(run, monkeypat
     monkeypatch.setattr(
         "unieval.views.label_issues.lists.effect", lambda *metrics: shown.append(metrics) or ""
     )
-    on_boxes = Reviewer(run, options='{"labels":{"issue":"missing_object"}}')
+    on_boxes = Reviewer(run, options='{"labels":{"issue":"missing_object","rest":true}}')
     assert not on_boxes.app.checkbox
     assert on_boxes.press("Accept").is_told("in the download with no mask")
     on_masks = Reviewer(run, task="segmentation")
@@ -161,3 +172,68 @@ def test_a_decision_that_names_nobody_still_applies(run, issues):
     assert reviewer.shows(issues.fix[1]) and reviewer.is_told("1 accepted")
     assert ">Accepted<" in reviewer.markup("label-decided")
     assert reviewer.reopen(issues.fix[0], True).shows(issues.fix[0])
+
+
+def test_the_page_gives_the_estimate_and_the_rest_on_request(run, evaluation):
+    listed, every = evaluation.label_issues(), evaluation.label_issues(min_probability=0)
+    reviewer = Reviewer(run)
+    assert reviewer.is_told(evaluation.label_estimate().sentence) and reviewer.is_told(f"1 of {len(listed)}")
+    for at in range(len(listed)):
+        reviewer.press("Reject" if at else "Accept")
+    assert "No likely error is left" in reviewer.markup()
+    assert reviewer.is_told(f"{1 / len(listed):.0%} accepted so far")
+    assert reviewer.press(f"Show {len(every) - len(listed):,} less likely").shows(every.fix[len(listed)])
+    assert reviewer.press("Accept").press("Only the likely ones").press("Undo").shows(every.fix[len(listed)])
+
+
+def test_a_page_of_one_kind_is_one_step(run, evaluation):
+    every = evaluation.label_issues(min_probability=0).query("kind == 'bad_box'")
+    reviewer = Reviewer(run, options='{"labels":{"issue":"bad_box","in_bulk":true,"rest":true}}')
+    first = {
+        Fix.of_key(key).id: chance >= 0.5 for key, chance in every.head(18)[["fix", "probability"]].values
+    }
+    assert reviewer.ticks() == first and len(set(first.values())) == 2
+    reviewer.send("label-page", ["decide", first])
+    assert {Fix.of_key(key).id: verdict for key, verdict in decisions(run).items()} == first
+    assert set(reviewer.ticks()) == {Fix.of_key(key).id for key in every.fix[18:36]}
+    reviewer.send("label-page", ["decide", first])  # from a browser that lags
+    assert len(decisions(run)) == 18
+    assert reviewer.press("Undo").ticks() == first and decisions(run) == {}
+
+
+def test_an_edit_that_is_sent_again_is_made_once(run):
+    reviewer = Reviewer(run).press("Edit")
+    edits = [[1, "add", "lime", [1, 1, 9, 9]], [2, "move", "@1", [2, 2, 9, 9]], [3, "undo"]]
+    for sent in (edits[:1], edits[:2], edits, edits):
+        reviewer.send("labels-editor", ["tab", sent])
+    assert [Fix.of_key(key).new_box for key in decisions(run)] == [(1, 1, 9, 9)]
+    assert reviewer.send("labels-editor", ["tab", [[4, "delete", 99], [5, "close"]]]).is_told("no such label")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "is_saved"),
+    [
+        (["relabel", 0, "lime"], ["relabel", 0, "plum"], False),
+        (["relabel", 0, "lime"], ["relabel", 1, "plum"], True),
+        (["relabel", 0, "lime"], ["move", 0, [1, 1, 9, 9]], True),
+        (["relabel", 0, "lime"], ["delete", 0], False),
+        (["delete", 0], ["move", 0, [1, 1, 9, 9]], False),
+        (["add", "lime", [1, 1, 9, 9]], ["add", "plum", [1, 1, 9, 8]], False),
+        (["add", "lime", [1, 1, 9, 9]], ["add", "lime", [50, 1, 9, 9]], True),
+        (["flag", "dark"], ["flag", "blurred"], False),
+        (["flag", "dark"], ["add", "lime", [1, 1, 9, 9]], True),
+    ],
+)
+def test_an_edit_never_overwrites_one_that_was_not_seen(run, theirs, mine, is_saved):
+    first, second = Reviewer(run).press("Edit"), Reviewer(run).press("Edit")
+    first.send("labels-editor", ["one", [[1, *theirs]]])
+    second.send("labels-editor", ["other", [[1, *mine], [2, "close"]]])
+    assert len(decisions(run)) == 1 + is_saved
+    assert (second.is_told("Not saved") or second.is_told("may have been deleted")) != is_saved
+
+
+def test_a_read_only_server_offers_no_edit(run, monkeypatch):
+    monkeypatch.setenv("UNIEVAL_READ_ONLY", "1")
+    assert "Edit" not in {button.label for button in Reviewer(run).app.button}
+    page = Reviewer(run, options='{"labels":{"in_bulk":true}}').markup("label-page")
+    assert "fix-tile" in page and not any(part in page for part in ("<input", "<button", "data-event"))

@@ -8,7 +8,7 @@ from unieval.analysis.label_issues.fixes import Fix, Labels
 from unieval.core.dataset import Dataset
 from unieval.imaging.crops import Crop, Framing, cut
 from unieval.imaging.marks import Mark, bounds
-from unieval.views.common.markup import NOTHING, Markup, tag
+from unieval.views.common.markup import NOTHING, Markup, muted, tag
 from unieval.views.common.outlines import data_uri, lines
 from unieval.views.common.picture import why_absent
 from unieval.views.common.tiles import true_labels
@@ -29,7 +29,8 @@ def page(dataset: Dataset, fixes: Sequence[Fix], ticked: Sequence[bool], can_dec
     parts = zip(fixes, marks, cut(dataset, framings, _PIXELS), ticked, strict=True)
     by_class = sorted(parts, key=lambda part: (part[0].new_class or "", part[0].true_class or ""))
     tiles = [_tile(labels, *part, can_decide) for part in by_class]
-    head = tag("h3", words.instruction(fixes[0])) * can_decide
+    how = "Untick the wrong suggestions." if all(ticked) else "The less likely ones start unticked."
+    head = tag("header", tag("h3", words.page_question(fixes[0])), muted(how) * can_decide)
     buttons = [
         tag("button.decide", tag("span"), tag("kbd", "A", aria_hidden=True)),
         tag("button.grid-button", "Tick all", data_tick="all"),

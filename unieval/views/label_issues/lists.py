@@ -10,7 +10,7 @@ from unieval.analysis.label_issues.fixes import KIND_TITLES, Fix
 from unieval.analysis.metrics import METRICS, Metrics, leading
 from unieval.views.common import table
 from unieval.views.common.markup import NOTHING, Markup, tag
-from unieval.views.label_issues.suggestions import SCORE_HELP
+from unieval.views.label_issues.suggestions import strength
 from unieval.views.label_issues.words import change
 
 
@@ -24,12 +24,13 @@ def _edit(image: str) -> Markup:
 
 def up_next(fixes: Sequence[Fix], suspects: pd.DataFrame) -> Markup:
     """A row sends its place."""
-    headers = [*map(table.Header, ("Issue", "Fix", "Image")), table.Header("Score", SCORE_HELP)]
+    strengths = [strength(suspect) for _, suspect in suspects.iterrows()]
+    headers = [*map(table.Header, ("Issue", "Fix", "Image")), table.Header(*strengths[0][:2])]
     rows = [
         table.Row(
-            [KIND_TITLES[fix.kind], change(fix), fix.image, table.bar(f"{score:.2f}", score)], sends=[at]
+            [KIND_TITLES[fix.kind], change(fix), fix.image, table.bar(sure.words, sure.share)], sends=[at]
         )
-        for fix, score, at in zip(fixes, suspects["score"], suspects.index.tolist(), strict=True)
+        for fix, sure, at in zip(fixes, strengths, suspects.index.tolist(), strict=True)
     ]
     return _listed(headers, rows)
 

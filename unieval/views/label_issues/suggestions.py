@@ -1,12 +1,13 @@
 """A suggested fix in words and pictures. Styles: "labels" and "tiles"."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from unieval.analysis import wording
 from unieval.analysis.distribution.joint import Distribution
+from unieval.analysis.label_issues.blame import LIKELY
 from unieval.analysis.label_issues.fixes import Fix, Labels
 from unieval.core.conditions import one_of
 from unieval.views.common import picture
@@ -15,25 +16,30 @@ from unieval.views.common.outlines import line_key
 from unieval.views.common.tiles import strip, true_labels
 from unieval.views.label_issues.words import described, question
 
-SCORE_HELP = (
+_SCORE_HELP = (
     "How strongly the predictions speak against the label, from 0 to 1. It ranks; it is no probability."
 )
+_PROBABILITY_HELP = "An estimate of the chance that the label is at fault, rather than the model."
 _HEIGHT, _EXAMPLES = 330, 5
-_WEAK, _STRONG = 0.5, 0.8
 
 
-def what_waits(scores: np.ndarray, is_ranked: bool) -> str:
-    """Keeps the length of the queue from being read as a count of wrong labels."""
-    suspects = f"{wording.counted(len(scores), 'suspect')} to review"
-    if not is_ranked:
-        return f"{suspects}. Without scores they cannot be ranked, and most will be the model's own mistakes."
-    return (
-        f"{suspects}, likeliest first; {np.count_nonzero(scores >= _STRONG):,} with a score of {_STRONG} or "
-        "more. Further down, most are the model's own mistakes: stop when you keep rejecting."
-    )
+class Strength(NamedTuple):
+    title: str
+    help: str
+    share: float
+    words: str
 
 
-def _reason(fix: Fix, score: float, agreeing: int, asked: int) -> str:
+def strength(suspect: pd.Series) -> Strength:
+    """Its probability, unless the data set is too small for one."""
+    score, probability = suspect["score"], suspect["probability"]
+    if np.isnan(probability):
+        return Strength("Score", _SCORE_HELP, score, f"{score:.2f}")
+    # Rounded down, so that it never reads as certain, nor as reaching the default list.
+    return Strength("Likelihood", _PROBABILITY_HELP, probability, f"{min(int(100 * probability), 99)}%")
+
+
+def _reason(fix: Fix, is_weak: bool, agreeing: int, asked: int) -> str:
     if fix.kind == "repeated_label":
         return "Two labels lie almost exactly on each other. Accepting removes the later one."
     if asked == 1:
@@ -49,17 +55,17 @@ def _reason(fix: Fix, score: float, agreeing: int, asked: int) -> str:
         "stray_label": "removes the label",
         "bad_box": "redraws the label" if fix.of_masks else "redraws the box, and nothing else",
     }
-    doubt = " The evidence is weak." if score < _WEAK else ""
+    doubt = " The evidence is weak." if is_weak else ""
     return f"{who}{doubt} Accepting {does[fix.kind]}."
 
 
 def suggestion(whole: Distribution, fix: Fix, suspect: pd.Series, asked: int) -> Markup:
     """The question, and what it takes to answer it. `asked` is how many models were."""
-    labels, score, agreeing = Labels(whole.dataset), suspect["score"], suspect["models"]
+    labels, sure = Labels(whole.dataset), strength(suspect)
     shown = _marked(labels, fix) if whole.dataset.task.has_shapes else _with_examples(whole, labels, fix)
-    scored = tag("span", f"score {score:.2f}", tabindex=0, tip=SCORE_HELP)
+    scored = tag("span", f"{sure.title.lower()} {sure.words}", tabindex=0, tip=sure.help)
     source = tag("span.source", f"{fix.image} · ", scored)
-    reason = tag("p.muted", _reason(fix, score, agreeing, asked), " ", source)
+    reason = tag("p.muted", _reason(fix, sure.share < LIKELY, suspect["models"], asked), " ", source)
     return tag("div.label-suggestion", tag("h3", question(fix)), reason, shown)
 
 

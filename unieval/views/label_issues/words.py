@@ -24,15 +24,15 @@ def question(fix: Fix) -> str:
     }[fix.kind]
 
 
-def instruction(fix: Fix) -> str:
+def page_question(fix: Fix) -> str:
     """For a page of fixes like this one."""
     return {
-        "wrong_class": "Untick those where the class after the arrow is wrong.",
-        "missing_object": "Untick those that do not show an unlabelled object of that class.",
-        "bad_box": f"Untick those where the blue {_shape(fix)} fits no better.",
-        "repeated_label": "Untick those that show two objects.",
-        "forgotten_label": "Untick the images that should not have that label.",
-        "stray_label": "Untick the images that should keep that label.",
+        "wrong_class": "Which are of the class after the arrow?",
+        "missing_object": "Which are unlabelled objects of that class?",
+        "bad_box": f"Where does the blue {_shape(fix)} fit better?",
+        "repeated_label": "Which are one object, labelled twice?",
+        "forgotten_label": "Which images should also have that label?",
+        "stray_label": "Which images should lose that label?",
     }[fix.kind]
 
 

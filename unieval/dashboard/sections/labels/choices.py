@@ -1,20 +1,20 @@
-"""The lines above the queue: what waits, and which part of it to review in which way."""
+"""The lines above the queue: how many labels look wrong, and what to review in which way."""
 
 import streamlit as st
 
+from unieval.analysis.label_issues.estimate import estimate
 from unieval.analysis.label_issues.fixes import KIND_TITLES, kinds_of
 from unieval.dashboard import state, widgets
 from unieval.dashboard.sections.labels.review import LabelsOptions, Review, move_to, opinions
-from unieval.views.label_issues import suggestions
 
 _WAYS = {"single": "One by one", "bulk": "In bulk"}
 
 
 def draw(review: Review) -> None:
     session, options = review.session, state.options(LabelsOptions)
-    if len(review.waiting):
-        has_scores = session.whole.dataset.predictions.score is not None
-        st.caption(suggestions.what_waits(review.waiting["score"].to_numpy(), has_scores or review.asked > 1))
+    if len(review.suspects):
+        found = estimate(review.suspects, session.whole.dataset)
+        st.caption(found.sentence, help=f"{found.limits} It is about the labels as given, before your fixes.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="label-choices"):
         _kinds(review)
         widgets.bound(

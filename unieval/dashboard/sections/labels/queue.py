@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from unieval.analysis.label_issues.fixes import Fix
+from unieval.analysis.label_issues.ranking import likely
 from unieval.dashboard import state
 from unieval.dashboard.sections.labels.review import (
     EDITOR,
@@ -62,6 +63,8 @@ def draw(review: Review) -> None:
             st.button("Back to the queue", key="label-resume", shortcut="Right", on_click=resume)
         elif fixes:
             _steppers(review, len(fixes), in_bulk)
+        if review.unlikely and not review.taken_back:
+            _rest_button(review)
 
 
 def _single(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> Markup:
@@ -72,9 +75,14 @@ def _single(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> Markup:
         return suggestions.suggestion(session.whole.distribution, fixes[0], suspects.iloc[0], review.asked)
     narrowed = session.focused.conditions or len(review.waiting)
     said = "Nothing is left to review" if session.run.decisions else "No label looks wrong"
+    if review.unlikely:
+        said = (
+            "No likely error is left" if session.run.decisions else "No label is more likely wrong than right"
+        )
     if (task := session.whole.dataset.task).has_shapes and not task.can_redraw:
         said = f"{task.title} are checked only for wrong classes and repeats. {said}"
-    return empty(f"{said}{' in this selection' if narrowed else ''}.")
+    further = " The first of the less likely suspects may still be worth a look." * bool(review.unlikely)
+    return empty(f"{said}{' in this selection' if narrowed else ''}.{further}")
 
 
 def _page(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> None:
@@ -88,7 +96,8 @@ def _page(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> None:
             case ["edit", str(id)] if id in by_id:
                 _edit(review, *by_id[id])
 
-    markup = bulk.page(review.session.whole.dataset, fixes, [True] * len(fixes), not hosting.read_only())
+    ticked = suspects.index.isin(likely(suspects).index).tolist()
+    markup = bulk.page(review.session.whole.dataset, fixes, ticked, not hosting.read_only())
     component.show(markup, *STYLES, key="label-page", script="label_page", on_event=act)
 
 
@@ -104,6 +113,20 @@ def _verdict_buttons(review: Review, place: Hashable, fix: Fix) -> None:
     verdict("Accept", key=f"label-accept-{fix.id}", shortcut="A", type="primary", args=(True,))
     verdict("Reject", key=f"label-reject-{fix.id}", shortcut="X", args=(False,))
     st.button("Edit", key=f"label-edit-{fix.id}", shortcut="E", on_click=_edit, args=(review, place, fix))
+
+
+def _rest_button(review: Review) -> None:
+    rest = state.options(LabelsOptions).rest
+    st.button(
+        "Only the likely ones" if rest else f"Show {review.unlikely:,} less likely",
+        key="label-rest",
+        type="tertiary",
+        icon=":material/unfold_less:" if rest else ":material/unfold_more:",
+        help="Beyond the default list, a suggestion is more likely the model's mistake than the label's.",
+        on_click=lambda: state.set_options(
+            LabelsOptions, rest=not rest, at=0 if rest else state.options(LabelsOptions).at
+        ),
+    )
 
 
 def _steppers(review: Review, shown: int, in_bulk: bool) -> None:

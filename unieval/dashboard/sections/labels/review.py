@@ -10,7 +10,7 @@ import pandas as pd
 
 from unieval.analysis.label_issues.decisions import undecided
 from unieval.analysis.label_issues.fixes import Fix, Kind, fixes_in, fixes_of, kinds_of
-from unieval.analysis.label_issues.ranking import rank_suspects, within
+from unieval.analysis.label_issues.ranking import likely, rank_suspects, within
 from unieval.core.errors import InputError
 from unieval.core.words import counted
 from unieval.dashboard import state
@@ -33,6 +33,7 @@ class LabelsOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     boxes_as_masks: bool = False
     issue: Kind | None = None
     in_bulk: bool = False
+    rest: bool = False  # the list goes on where the model is more likely at fault
     at: Annotated[int, msgspec.Meta(ge=0)] = 0  # a place in the whole ranking, which no decision shifts
     opinions: tuple[str, ...] | None = None  # the ids of the other models that are asked
 
@@ -41,8 +42,10 @@ class LabelsOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 class Review:
     session: Session
     asked: int  # how many models
-    waiting: pd.DataFrame  # the undecided suspects under the filters
+    suspects: pd.DataFrame  # under the filters
+    waiting: pd.DataFrame  # those that are listed and undecided
     queue: pd.DataFrame  # those of the chosen kind
+    unlikely: int  # how many undecided ones of that kind lie beyond the default list
     at: int  # the place in the queue
     taken_back: Fix | None  # what Undo has reopened, if the queue does not hold it
 
@@ -77,18 +80,21 @@ def current(session: Session) -> Review:
         with suppress(InputError):  # a model that cannot be read has no opinion; choosing it says why
             others.append(session.other(model, whole.task))
     suspects = within(_suspects(whole, *others), session.focused.distribution)
-    waiting = undecided(suspects, whole.matches.overlaps, session.run.decisions)
-    _return_to_taken_back(session, waiting)
+    still_open = undecided(suspects, whole.matches.overlaps, session.run.decisions)
+    _return_to_taken_back(session, still_open)
     options, kinds = state.options(LabelsOptions), kinds_of(whole.dataset.task)
+    waiting = still_open if options.rest else likely(still_open)
     if options.in_bulk and options.issue not in kinds and len(kinds) > 1:  # a page is of one kind
         ahead = waiting["kind"][waiting.index >= options.at]
         state.set_options(LabelsOptions, issue=next(iter(ahead), kinds[0]), at=0)
         options = state.options(LabelsOptions)
-    queue = waiting[waiting["kind"] == options.issue] if options.issue in kinds else waiting
+    of_kind = still_open[still_open["kind"] == options.issue] if options.issue in kinds else still_open
+    queue, unlikely = of_kind if options.rest else likely(of_kind), len(of_kind) - len(likely(of_kind))
     at = int(queue.index.searchsorted(options.at))
     if at == len(queue):
         at = 0 if options.in_bulk else max(at - 1, 0)
-    return Review(session, 1 + len(others), waiting, queue, at, decisions.trail(session.run).taken_back)
+    taken_back = decisions.trail(session.run).taken_back
+    return Review(session, 1 + len(others), suspects, waiting, queue, unlikely, at, taken_back)
 
 
 def _return_to_taken_back(session: Session, waiting: pd.DataFrame) -> None:
@@ -100,6 +106,8 @@ def _return_to_taken_back(session: Session, waiting: pd.DataFrame) -> None:
     places = dict(zip(fixes_of(near, session.whole.matches.overlaps), near.index.tolist(), strict=True))
     if fix in places:
         move_to(session.run, places[fix])
+        if places[fix] not in likely(near).index:
+            state.set_options(LabelsOptions, rest=True)
         if state.options(LabelsOptions).issue != fix.kind:
             state.set_options(LabelsOptions, issue=fix.kind if state.options(LabelsOptions).in_bulk else None)
 
