@@ -15,7 +15,7 @@ def test_review_by_keyboard_then_download(page, server, samples):
         unieval.evaluate(folder / "truth.json", folder / f"{name}.json", task="detection")
         for name in ("baseline", "augmented")
     )
-    keys = baseline.label_issues(augmented, min_probability=0).fix.tolist()
+    keys = baseline.label_issues(augmented).fix.tolist()
     visit(page, server.link("labels", run="groceries", task="detection"))
     expect(page.get_by_text(f"1 of {len(keys):,}")).to_be_visible()
     for press, then in (("a", 1), ("x", 2), ("ArrowRight", 3), ("a", 4), ("z", 3)):
@@ -36,7 +36,8 @@ def test_review_by_keyboard_then_download(page, server, samples):
     page.get_by_role("tab", name="Decided").click()
     page.locator(".label-undo").first.click()
     expect(page.get_by_text("1 accepted · 0 rejected")).to_be_visible()
-    page.get_by_text("Repeated label · 4").click()
+    repeats = sum(Fix.of_key(key).kind == "repeated_label" for key in keys[1:])
+    page.get_by_text(f"Repeated label · {repeats}").click()
     expect(page.locator(".label-suggestion h3")).to_contain_text("labelled twice")
 
 
