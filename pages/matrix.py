@@ -2,25 +2,33 @@
 
 import streamlit as st
 
+from unieval.analysis.matrix import MatrixOptions
 from unieval.dashboard import widgets
 from unieval.dashboard.frame import sidebar
 from unieval.dashboard.sections import matrix_controls
 from unieval.dashboard.state import session
+from unieval.dashboard.state.parts import part
 from unieval.dashboard.widgets import grid, matrix
 
-current = session.current()
-shown = matrix.shown(current)
+
+@part(MatrixOptions)
+def classes() -> None:
+    current = session.current()
+    shown = matrix.shown(current)
+    with st.container(gap="xsmall"):
+        controls = st.container()
+        matrix.draw(current, shown)
+        with controls:
+            matrix_controls.draw(current.focused, shown)
+        matrix_controls.explain_modes(shown)
+        widgets.section("Most confused", help="The true and predicted classes that are mixed up most often.")
+        matrix.draw_pairs(current, shown)
+
 
 # The browser paints in the order of drawing: the matrix first, and the slow pictures last.
 left, right = st.columns([0.66, 0.34], gap="small")
-with left, st.container(gap="xsmall"):
-    controls = st.container()
-    matrix.draw(current, shown)
-    with controls:
-        matrix_controls.draw(current.focused, shown)
-    matrix_controls.explain_modes(shown)
-    widgets.section("Most confused", help="The true and predicted classes that are mixed up most often.")
-    matrix.draw_pairs(current, shown)
-sidebar.draw(current)
+with left:
+    classes()
+sidebar.draw(session.current())
 with right:
-    grid.panel(current.selected, key="matrix-grid", columns=6, rows=9)
+    grid.panel(session.current().selected, key="matrix-grid", columns=6, rows=9)

@@ -12,6 +12,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
+def digits_between_0_and_1(share: float, at_least: int) -> int:
+    """The decimals that keep a share from being rounded to none or to all."""
+    return next((digits for digits in range(at_least, 10) if 0 < round(share, digits) < 1), at_least)
+
+
 def examples(values: Iterable[Any], count: int = 3) -> str:
     """A few values, in quotes."""
     listed = list(values)

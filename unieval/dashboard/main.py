@@ -9,52 +9,63 @@ from unieval.core.errors import InputError
 from unieval.dashboard import state, widgets
 from unieval.dashboard.frame import alerts, share, sidebar, toolbar
 from unieval.dashboard.server.hosting import SITE
-from unieval.dashboard.state import session
+from unieval.dashboard.state import parts, session
 from unieval.imaging.layout import warm_up
 
 _ASSETS = Path(__file__).parent / "assets"
 
 
 class Page(NamedTuple):
+    step: str  # its menu; without one, it stands before the menus
     icon: str
     purpose: str
     places_sidebar: bool = False  # it draws the sidebar itself, after what a visitor waits for most
     shows_selection: bool = False  # its grid shows the selected cell or finding
 
 
+_WHY, _FIX, _SHIP = "Find why", "Fix", "Release"
 PAGES = {
-    "overview": Page("dashboard", "How good the model is, and where it fails."),
+    "data": Page("", "upload_file", "Open a run, or bring your own files."),
+    "overview": Page("", "dashboard", "How good the model is, why it fails, and what to do."),
+    "subsets": Page(
+        _WHY, "filter_list", "The subsets of the data where the model does worst.", shows_selection=True
+    ),
     "matrix": Page(
+        _WHY,
         "grid_on",
         "Which classes go wrong, and how. Click to see them.",
         places_sidebar=True,
         shows_selection=True,
     ),
-    "subsets": Page(
-        "filter_list", "The subsets of the data where the model does worst.", shows_selection=True
-    ),
     "grid": Page(
-        "photo_library", "The pictures behind the numbers, look-alikes together.", shows_selection=True
+        _WHY, "photo_library", "The pictures behind the numbers, look-alikes together.", shows_selection=True
     ),
-    "probability": Page("percent", "How often does this happen, given that?"),
-    "thresholds": Page("tune", "Which confidence to ship with, and what it will give on new images."),
-    "slices": Page("bookmarks", "The parts of the data that you watch, and the gates on them."),
-    "compare": Page("compare_arrows", "Is the new model better, and where is it worse?"),
-    "labels": Page("rule", "Where the ground truth may be wrong, not the model."),
-    "data": Page("upload_file", "Open a run, or bring your own files."),
+    "probability": Page(_WHY, "percent", "How often does this happen, given that?"),
+    "thresholds": Page(_FIX, "tune", "Which confidence to ship with, and what it will give on new images."),
+    "labels": Page(_FIX, "rule", "Where the ground truth may be wrong, not the model."),
+    "compare": Page(_SHIP, "compare_arrows", "Is the new model better, and where is it worse?"),
+    "slices": Page(_SHIP, "bookmarks", "The parts of the data that you watch, and the gates on them."),
 }
 
 
 def main() -> None:
-    st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=280)
+    st.set_page_config(page_icon=_ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
     st.logo(_ASSETS / "logo.svg")
     st.html(_ASSETS / "page.css")
     state.follow_history()
     pages = {
-        name: st.Page(SITE / "pages" / f"{name}.py", icon=f":material/{page.icon}:", title=name.capitalize())
+        name: st.Page(
+            SITE / "pages" / f"{name}.py",
+            icon=f":material/{page.icon}:",
+            title=name.capitalize(),
+            default=name == "overview",
+        )
         for name, page in PAGES.items()
     }
-    shown = st.navigation(list(pages.values()), position="top")
+    menus: dict[str, list[st.Page]] = {}
+    for name, page in PAGES.items():
+        menus.setdefault(page.step, []).append(pages[name])
+    shown = st.navigation(menus, position="top")
     if wanted := state.take_next_page():
         st.switch_page(pages[wanted])
     st.set_page_config(page_title=f"{shown.title} · unieval")
@@ -72,6 +83,7 @@ def _filters_leave_nothing(current: session.Session) -> bool:
 
 
 def _frame(name: str, page: st.Page) -> None:
+    parts.begin_page()
     heading = st.container(gap="xsmall")
     try:
         with heading:
@@ -86,7 +98,7 @@ def _frame(name: str, page: st.Page) -> None:
         else:
             alerts.unreadable(failure, name)
     if not PAGES[name].places_sidebar:
-        sidebar.draw(current)
+        sidebar.draw(current, only_run=name == "data")
     if current and name not in ("compare", "data") and _filters_leave_nothing(current):
         widgets.message("Nothing meets all of these filters. Remove one, above, to see more.", "info")
     elif current or name == "data":
@@ -103,3 +115,4 @@ def _frame(name: str, page: st.Page) -> None:
     with heading:
         for notice in state.take_notices():
             widgets.message(notice)
+    parts.end_page()

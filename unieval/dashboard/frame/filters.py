@@ -30,7 +30,6 @@ class FilterOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def draw(session: Session) -> None:
     variables = session.whole.variables
-    st.markdown("**Filters**", help="Filters choose what every page shows. They never change an outcome.")
     metadata = [
         name
         for name, each in variables.items()

@@ -12,7 +12,7 @@ import streamlit as st
 from unieval.core.errors import InputError
 from unieval.core.settings import Pairing, Settings
 from unieval.core.threshold import Threshold
-from unieval.core.words import counted
+from unieval.core.words import counted, digits_between_0_and_1
 from unieval.dashboard import state
 from unieval.dashboard.frame import filters
 from unieval.dashboard.server import hosting
@@ -38,26 +38,29 @@ _ADVANCED = {
 }
 
 
-def draw(session: Session | None) -> None:
+def draw(session: Session | None, only_run: bool = False) -> None:
     """Only the first call of a rerun draws."""
     if first_time("sidebar"):
         with st.sidebar:
-            _controls(session)
+            with st.container(gap="xsmall"):
+                _run_and_model(session)
+            if session and not only_run:
+                _controls(session)
 
 
-def _controls(session: Session | None) -> None:
-    with st.container(gap="xsmall"):
-        _run_and_model(session)
-    if session is None:
-        return
-    with st.container(border=True, gap="xxsmall"):
+def _controls(session: Session) -> None:
+    with st.container(gap="xsmall", key="sidebar-thresholds"):
         _thresholds(session)
-    with st.container(gap="xsmall"):
-        filters.draw(session)
-    if session.whole.dataset.task.has_objects:
-        with (advanced := st.expander("Advanced", key="advanced", on_change="rerun")):
-            if advanced.open:
-                _advanced(session.whole.settings)
+    with st.container(gap=None, key="sidebar-folds"):
+        folded = st.expander("Filters", key="filters", icon=":material/filter_alt:", on_change="rerun")
+        if folded.open:
+            with folded, st.container(gap="xsmall"):
+                filters.draw(session)
+        if session.whole.dataset.task.has_objects:
+            folded = st.expander("Advanced", key="advanced", icon=":material/settings:", on_change="rerun")
+            if folded.open:
+                with folded:
+                    _advanced(session.whole.settings)
 
 
 def _run_titles(runs: list[Run]) -> dict[str, str]:
@@ -118,11 +121,6 @@ def _run_and_model(session: Session | None) -> None:
 
 def _thresholds(session: Session) -> None:
     evaluation = session.whole
-    st.markdown(
-        "**Thresholds**",
-        help="A threshold changes the result: a prediction below it is dropped, and its object "
-        "becomes a miss. A filter only chooses what you look at.",
-    )
     if evaluation.dataset.predictions.score is None:
         st.caption("These predictions have no scores, so all of them count.")
     else:
@@ -163,15 +161,16 @@ def _confidence(session: Session) -> None:
         0.0,
         1.0,
         step=0.01,
-        format=f"%.{max(2, len(f'{evaluation.confidence:.6f}'.rstrip('0')) - 2)}f",
+        format=_short_format(evaluation.confidence),
         key="confidence",
         value=evaluation.confidence,
         on_change=lambda confidence: state.update(confidence=confidence),
-        help="Predictions with a lower score are dropped. F1 is the balance of precision and recall.",
+        help=f"Predictions that score below {evaluation.confidence:g} are dropped, and their objects become "
+        "misses. F1 is the balance of precision and recall.",
     )
     if not is_best:
         st.button(
-            "Keep every prediction" if is_classification else f"Back to the best F1, at {best:g}",
+            "Keep every prediction" if is_classification else "Back to the best F1",
             type="tertiary",
             icon=":material/undo:",
             on_click=partial(
@@ -179,6 +178,12 @@ def _confidence(session: Session) -> None:
                 confidence=None if threshold_of(session.run, session.model).overall is None else best,
             ),
         )
+
+
+def _short_format(threshold: float) -> str:
+    """0.9064 reads "≈0.91", and 0.9984 "≈0.998". The slider's help has every digit."""
+    digits = digits_between_0_and_1(threshold, 2)
+    return f"{'≈' * (round(threshold, digits) != threshold)}%.{digits}f"
 
 
 def _advanced(settings: Settings) -> None:

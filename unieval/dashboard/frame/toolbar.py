@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from unieval.analysis.wording import threshold_note
 from unieval.dashboard import state
 from unieval.dashboard.frame import share
 from unieval.dashboard.sections.slices import saving
@@ -17,8 +18,9 @@ def draw(page: str, purpose: str, session: Session | None) -> Container | None:
     """Returns the Share menu while it is open, to be filled once the page has said what it shows."""
     markup = heading(page.capitalize(), purpose)
     if session and page != "data":
-        view = session.view
-        markup += chips(session.selected.distribution, view.filters, view.subset, view.selection)
+        view, shown = session.view, session.selected.distribution
+        conditions = chips(shown, view.filters, view.subset, view.selection)
+        markup = heading(page.capitalize(), purpose, conditions, threshold_note(shown))
     with st.container(horizontal=True, wrap=False):
         component.show(markup, "chips", key="chips", script="tab", on_event=_remove)
         if not session or page == "data":

@@ -56,6 +56,11 @@ def set_options(kind: type[Options], **changes: Any) -> None:
     _store(msgspec.structs.replace(options(kind), **changes))
 
 
+def without_options(of: View, kind: type) -> View:
+    others = {name: fields for name, fields in of.options.items() if name != _name(kind)}
+    return msgspec.structs.replace(of, options=others)
+
+
 def _name(kind: type) -> str:
     return kind.__name__.removesuffix("Options").lower()
 

@@ -1,13 +1,15 @@
 """A page's heading, and the conditions in force as chips that can be removed."""
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.wording import describe, describe_all, threshold_note
+from unieval.analysis.wording import describe, describe_all
 from unieval.core.conditions import Conditions, one_of
-from unieval.views.common.markup import Markup, muted, tag
+from unieval.views.common.markup import NOTHING, Markup, join, muted, tag
 
 
-def heading(title: str, purpose: str) -> Markup:
-    return tag("div.heading", tag("h1", title), muted(purpose))
+def heading(title: str, purpose: str, conditions: Markup = NOTHING, note: str = "") -> Markup:
+    """The conditions take the purpose's line, so that the page holds still when the first one comes."""
+    said = tag("span.muted.threshold-note", note) if note else None
+    return tag("div.heading", tag("h1", title)) + tag("div.chips", conditions or muted(purpose), said)
 
 
 def chips(shown: Distribution, filters: Conditions, subset: Conditions, selection: Conditions) -> Markup:
@@ -18,13 +20,7 @@ def chips(shown: Distribution, filters: Conditions, subset: Conditions, selectio
     for title, part, conditions in (("Subset", "subset", subset), ("Selected", "selection", selection)):
         if conditions:
             items.append(_chip(title, describe_all(_worth_naming(conditions), variables), [part]))
-    if not items:
-        items = [muted("Showing everything. Filters and selections appear here.")]
-    else:
-        items.append(tag("span.reset", "Reset all", sends=["all"]))
-    if note := threshold_note(shown):
-        items.append(tag("span.muted.threshold-note", note))
-    return tag("div.chips", items)
+    return join(items, tag("span.reset", "Reset all", sends=["all"])) if items else NOTHING
 
 
 def _worth_naming(conditions: Conditions) -> Conditions:
