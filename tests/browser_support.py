@@ -97,8 +97,26 @@ def visit(page, url):
     settle(page)
 
 
+def link_to(page, title):
+    """A page's link in the navigation, with its menu opened."""
+    from unieval.dashboard.main import PAGES
+
+    if step := PAGES[title.lower()].step:
+        page.get_by_test_id("stHeader").get_by_text(step, exact=True).first.click()
+    return page.get_by_role("link", name=title)
+
+
+def unfold_filters(page):
+    if not page.locator(".st-key-filter-outcome").count():
+        page.get_by_test_id("stSidebar").get_by_text("Filters", exact=True).click()
+        page.locator(".st-key-filter-outcome").wait_for()
+        settle(page)
+
+
 def choose(page, key, option):
     """Pick an option of the select box or multiselect with this key."""
+    if key.startswith("filter-"):
+        unfold_filters(page)
     box = page.locator(f".st-key-{key} input")
     box.click()
     box.fill(option)

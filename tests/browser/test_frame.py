@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import unieval
 from tests.browser.data_page import press, run_id, upload
-from tests.browser_support import choose, settle, visit
+from tests.browser_support import choose, link_to, settle, unfold_filters, visit
 from unieval.analysis.wording import percent
 
 
@@ -51,7 +51,9 @@ def test_a_model_without_scores_gets_answers_and_no_empty_charts(page, server):
     run = run_id(page)
     visit(page, server.link(run=run))
     expect(page.locator('[data-metric="ece"]')).to_contain_text("needs scores")
-    expect(page.get_by_text("Choosing the threshold")).to_have_count(0)
+    expect(page.locator(".st-key-overview-detail").get_by_role("radio")).to_have_text(
+        ["Errors and metrics", "Classes"]
+    )
     visit(page, server.link("probability", run=run))
     expect(page.locator(".answer .link")).to_contain_text("2 of 3 pairs")
 
@@ -104,18 +106,19 @@ def test_the_view_survives_page_changes_and_reloads(page, server, samples):
     expected = unieval.evaluate(*files, task="detection", iou=0.55).where(outcome="missed")
     expect_pairs(page, expected)
 
-    page.get_by_role("link", name="Labels").click()
+    link_to(page, "Labels").click()
     expect(page.locator(".heading h1")).to_have_text("Labels")
     settle(page)
     page.reload()
     settle(page)
-    page.get_by_role("link", name="Probability").click()
+    link_to(page, "Probability").click()
     expect_pairs(page, expected)
 
 
 def test_controls_show_the_view_even_if_drawn_late_or_changed_elsewhere(page, server):
     dark = [{"variable": "scene", "values": ["dark"]}]
     visit(page, server.link("matrix", confidence=0.3, filters=dark, options={"matrix": {"share": "row"}}))
+    unfold_filters(page)
     scenes, threshold = page.locator(".st-key-filter-scene"), page.locator(".st-key-confidence")
     page.locator(".st-key-iou").get_by_role("slider").press("ArrowRight")
     settle(page)
@@ -176,11 +179,13 @@ def test_a_probability_and_its_table_open_their_pairs(page, server, baseline):
     count = int(cell.get_attribute("data-count"))
     cell.press("Enter")
     expect(page.locator(".heading h1")).to_have_text("Grid")
+    unfold_filters(page)
     expect(page.locator('[data-variable="confidence"]')).to_have_attribute("data-count", str(count))
 
 
 def test_both_bounds_can_be_typed_in_one_go(page, server, baseline):
     visit(page, server.link(run="groceries"))
+    unfold_filters(page)
     page.get_by_label("Lowest Size").click()
     page.keyboard.type("0.5")
     page.keyboard.press("Tab")
@@ -194,6 +199,7 @@ def test_both_bounds_can_be_typed_in_one_go(page, server, baseline):
 
 def test_the_classes_headers_and_the_tab_key_stay_on_the_page(page, server, baseline):
     visit(page, server.link(run="groceries"))
+    page.get_by_role("radio", name="Classes").click()
     table = page.locator(".st-key-classes")
     table.locator("th", has_text="Objects").click()
     expect(table.locator("th", has_text="Objects ↑")).to_be_focused()

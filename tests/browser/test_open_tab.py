@@ -54,7 +54,7 @@ def test_a_click_that_crosses_the_next_run_brings_no_filter_along(page, server):
     assert "filters" in address(page)
 
 
-def test_after_a_restart_the_first_filter_counts_and_the_form_is_empty(page):
+def test_after_a_restart_the_first_choice_counts_and_the_form_is_empty(page):
     with serve(store.home()) as server:
         visit(page, server.link("data", run="fashion"))
         drop(page, "truth", {"gone.json": files.truth()})
@@ -65,8 +65,8 @@ def test_after_a_restart_the_first_filter_counts_and_the_form_is_empty(page):
         expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=90_000)
         expect(page.get_by_test_id("stFileChip")).to_have_count(0)
         settle(page)
-        choose(page, "filter-outcome", "Correct")
-        assert "filters" in address(page) and address(page)["run"] == ["fashion"]
+        choose(page, "model", "cnn")
+        assert address(page)["model"] == ["cnn"] and address(page)["run"] == ["fashion"]
         upload(page, truth={"pets.json": files.truth()}, predictions={"a.json": files.predictions()})
         press(page, "See the overview")
         assert [run.name for run in store.saved_runs()] == ["pets"]

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import unieval
-from tests.browser_support import settle, visit
+from tests.browser_support import link_to, settle, visit
 from unieval.analysis.subsets.search import findings
 
 
@@ -62,7 +62,7 @@ def test_a_row_fills_the_grid_and_stays_chosen_through_re_ranking(page, ranking,
 
     page.locator(".subset-why .legend > span", has_text="Missed").click()
     expect(mosaic).to_have_attribute("data-total", str(dark.outcomes()["missed"]))
-    page.get_by_role("link", name="Matrix").click()
+    link_to(page, "Matrix").click()
     expect(page.locator(".heading h1")).to_have_text("Matrix")
     expect(page.locator(".chip.subset")).to_contain_text("scene: dark")
 

@@ -215,7 +215,7 @@ def test_a_bad_bound_changes_nothing_and_says_why(monkeypatch, typed, said):
 
 
 def test_a_header_of_the_classes_sorts_and_stays(monkeypatch, baseline):
-    visitor = Visitor(monkeypatch, run="groceries")
+    visitor = Visitor(monkeypatch, run="groceries", options={"overview": {"detail": "classes"}})
     for ascending in (True, False):
         visitor.send("classes", "recall")
         expected = baseline.classes().sort_values("recall", ascending=ascending, kind="stable")

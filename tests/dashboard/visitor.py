@@ -36,7 +36,7 @@ class Visitor:
             action()
             self.page = state.take_next_page() or self.page
             self.drawn, self._downloads = {}, {}
-            st.session_state.share = True
+            st.session_state.share = st.session_state.filters = True
             page = SimpleNamespace(run=lambda: runpy.run_path(str(ROOT / "pages" / f"{self.page}.py")))
             main._frame(self.page, page)
 

@@ -42,9 +42,9 @@ def ap_title(iou: float) -> str:
     return f"AP{iou * 100:g}"
 
 
-def summary(distribution: Distribution) -> str:
-    """What was evaluated, how much of it meets the conditions, and at which thresholds."""
-    dataset, table = distribution.dataset, distribution.table
+def amounts(distribution: Distribution) -> dict[str, str]:
+    """Such as "40 of 206 images": what was evaluated, and how much of it meets the conditions."""
+    dataset = distribution.dataset
     noun = dataset.task.noun if dataset.task.is_dense else "object"
     totals = {
         "image": len(dataset.images),
@@ -58,10 +58,16 @@ def summary(distribution: Distribution) -> str:
         del totals["prediction"]
     kept = _kept(distribution, noun) if distribution.conditions else totals
     nouns = {"object": dataset.task.noun}
-    parts = [dataset.task.title] + [
-        f"{kept[noun]:,} of " * (kept[noun] != total) + counted(total, nouns.get(noun, noun))
+    return {
+        noun: f"{kept[noun]:,} of " * (kept[noun] != total) + counted(total, nouns.get(noun, noun))
         for noun, total in totals.items()
-    ]
+    }
+
+
+def summary(distribution: Distribution) -> str:
+    """The task, the amounts and the thresholds."""
+    dataset, table = distribution.dataset, distribution.table
+    parts = [dataset.task.title, *amounts(distribution).values()]
     if dataset.task.protocol not in ("", Coco.NAME):  # the usual goes unsaid
         parts.insert(1, f"{dataset.protocol_title} protocol")
     if (table.confidence or table.by_class) and dataset.predictions.score is not None:

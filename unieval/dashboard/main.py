@@ -53,6 +53,8 @@ def main() -> None:
     st.logo(_ASSETS / "logo.svg")
     st.html(_ASSETS / "page.css")
     state.follow_history()
+    if state.view().present:
+        st.html(_ASSETS / "presenting.css")
     pages = {
         name: st.Page(
             SITE / "pages" / f"{name}.py",

@@ -24,7 +24,7 @@ from unieval.matching.pairs import PairTable
 BACKDROP = (36, 42, 53)
 CACHE_BYTES = 64 * 2**20
 _CONTEXT = 1.3  # a crop's side over that of what it frames
-_FEWEST_PIXELS = 24  # a speck gets more of its surroundings, rather than a blur
+_FEWEST_PIXELS = 48  # a speck gets more of its surroundings, rather than a blur
 _ENOUGH_DETAIL = 0.7  # a slight enlargement does not show, and often lets a JPEG decode at half size
 _DARK, _MOST_GAIN = 170, 4.0  # a picture whose highlights are below this level is brightened towards it
 
@@ -112,20 +112,31 @@ def whole_image(dataset: Dataset, size: Size) -> Box:
     return (0, 0, 1, 1) if dataset.normalised else (0, 0, *size)
 
 
-def window_round(dataset: Dataset, around: Box | None, size: Size | None, context: float = _CONTEXT) -> Box:
-    """A square with some context round a box, moved to lie inside the image where it can."""
+def window_round(
+    dataset: Dataset,
+    around: Box | None,
+    size: Size | None,
+    context: float = _CONTEXT,
+    least: float = _FEWEST_PIXELS,
+    shape: float = 1,
+) -> Box:
+    """A box with some context, moved to lie inside the image where it can.
+
+    It is `shape` times as wide as high, and `least` pixels wide if the image has room for that.
+    """
     across, down = _unit(dataset, size)
     if around is None:
-        around, context = whole_image(dataset, size or (1, 1)), 1
+        around, context, least = whole_image(dataset, size or (1, 1)), 1, 0
     x, y, width, height = around[0] * across, around[1] * down, around[2] * across, around[3] * down
-    longest = max(width, height, 1e-6)
-    side = max(longest * context, _FEWEST_PIXELS if context > 1 else 0)
+    needed = max(width, height * shape, 1e-6)
+    wide = max(needed * context, least)
     if size:  # give up context before showing what lies outside the image
-        side = min(side, max(longest * 1.06, min(size)))
-    left, top = x + (width - side) / 2, y + (height - side) / 2
+        wide = min(wide, max(needed * 1.06, min(size[0], size[1] * shape)))
+    high = wide / shape
+    left, top = x + (width - wide) / 2, y + (height - high) / 2
     if size:
-        left, top = _inside(left, side, x, width, size[0]), _inside(top, side, y, height, size[1])
-    return left / across, top / down, side / across, side / down
+        left, top = _inside(left, wide, x, width, size[0]), _inside(top, high, y, height, size[1])
+    return left / across, top / down, wide / across, high / down
 
 
 def _inside(start: float, side: float, box_start: float, box_length: float, length: float) -> float:

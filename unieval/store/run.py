@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from unieval.core.answers import Options, with_answer
 from unieval.core.conditions import Conditions
 from unieval.core.errors import InputError
+from unieval.core.names import short_model_names, short_run_name
 from unieval.core.order import in_natural_order
 from unieval.core.progress import Progress, silent
 from unieval.core.reading import TRAINING_FILES, TRUTH_OPTIONS, Note
@@ -327,7 +328,7 @@ def run_in_place(
     run = Run(
         # Label decisions are about the truth, so they and the link outlast a change of models.
         id="c" + hashlib.sha256(os.fsencode(source.path)).hexdigest()[:15],
-        name=clean_name(stem(source.name)),
+        name=clean_name(short_run_name(Path(source.path)) or stem(source.name)),
         kind="command",
         truth=source.as_meant(),
         truth_choices=truth_choices,
@@ -337,7 +338,10 @@ def run_in_place(
     files = named_models(predictions, truth)
     for name in in_natural_order(files) if len(files) > 2 else files:  # A shell puts 10 before 2.
         run = run.with_model(name, Model(_in_place(files[name]).as_meant(), choices))
-    return run if files else run.with_model(run.name, Model(None, choices))
+    if not files:
+        run = run.with_model(stem(source.name), Model(None, choices))
+    # Links hold the files' whole names, which stay the same whichever other models are given.
+    return run.with_models_renamed(dict(zip(run.models, short_model_names(run.models), strict=True)))
 
 
 def _in_place(path: str | Path) -> InPlace:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_softmax, logit, softmax
 
 from unieval.analysis.metrics.confidence import CALIBRATION_BINS, bin_of
@@ -142,6 +141,8 @@ def _softmax_scores(dataset: Dataset) -> np.ndarray | None:
 
 
 def _inverse_temperature(values: np.ndarray, label: np.ndarray) -> float:
+    from scipy.optimize import minimize_scalar
+
     logits = np.log(np.maximum(values, _EDGE), dtype=float)
 
     def loss(slope: float) -> float:
@@ -152,6 +153,8 @@ def _inverse_temperature(values: np.ndarray, label: np.ndarray) -> float:
 
 def _platt(logits: np.ndarray, is_correct: np.ndarray) -> tuple[float, float]:
     """Platt's targets stop short of 0 and 1, so a model that is always right has a finite fit."""
+    from scipy.optimize import minimize
+
     right, wrong = is_correct.sum(), (~is_correct).sum()
     target = np.where(is_correct, (right + 1) / (right + 2), 1 / (wrong + 2))
 

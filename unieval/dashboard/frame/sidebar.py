@@ -40,7 +40,7 @@ _ADVANCED = {
 
 def draw(session: Session | None, only_run: bool = False) -> None:
     """Only the first call of a rerun draws."""
-    if first_time("sidebar"):
+    if first_time("sidebar") and not state.view().present:
         with st.sidebar:
             with st.container(gap="xsmall"):
                 _run_and_model(session)

@@ -33,7 +33,8 @@ def part(own: type[msgspec.Struct]) -> Callable[[Draw], Draw]:
         @wraps(draw)
         def fragment() -> None:
             if session.collected("page"):
-                return draw()
+                draw()
+                return
             try:
                 session.current()
                 if _reaches_beyond(own):

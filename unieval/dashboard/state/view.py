@@ -22,6 +22,7 @@ class View(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     filters: Conditions = ()  # narrow every page
     subset: Conditions = ()  # the chosen weak subset: narrows every page but the ranking it came from
     selection: Conditions = ()  # a cell or a finding: narrows the grid and the histograms
+    present: Annotated[int, msgspec.Meta(ge=1)] | None = None  # while presenting, the slide's number
     options: dict[str, Any] = {}  # each page's own choices, such as the matrix's mode and open groups
 
 

@@ -116,6 +116,10 @@ def chart(figure: "Figure", key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
+def chapter(title: str) -> None:
+    st.header(title, anchor=False)
+
+
 def section(title: str, help: str | None = None) -> None:
     st.subheader(title, anchor=False, help=help)
 

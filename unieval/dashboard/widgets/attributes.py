@@ -29,7 +29,7 @@ from unieval.views.common.markup import Markup
 _SUGGESTED = ("night", "indoors", "snow", "rain", "a crowd", "a close-up", "black and white")
 
 
-def ready_attributes(evaluation: Evaluation) -> tuple[str, ...]:
+def ready_attributes(evaluation: Evaluation, results: str = "subsets") -> tuple[str, ...]:
     """The attributes to mine now. The others are worked out next, and the page reruns when they are done."""
     jobs = unfinished_jobs(evaluation.variables)
     running = [job for job in jobs if not job.ready and job.failure is None]
@@ -40,7 +40,7 @@ def ready_attributes(evaluation: Evaluation) -> tuple[str, ...]:
         if failed := [job for job in jobs if job.failure]:
             st.button("Try again", on_click=partial(_retry, failed))
         if running:
-            _progress_line(running, itertools.count())
+            _progress_line(running, results, itertools.count())
     return subset_attributes(evaluation.variables, wait=False)
 
 
@@ -50,14 +50,14 @@ def _retry(jobs: list[Job[Any]]) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _progress_line(jobs: list[Job[Any]], ticks: Iterator[int]) -> None:
+def _progress_line(jobs: list[Job[Any]], results: str, ticks: Iterator[int]) -> None:
     if next(ticks):  # only once the page has been drawn, which the work would slow down
         for job in jobs:
             job.start()
     if any(job.ready or job.failure for job in jobs):
         state.redraw()
     step, done = jobs[0].state
-    st.progress(done, f":small[:gray[{step}… More subsets may appear when this is done.]]")
+    st.progress(done, f":small[:gray[{step}… More {results} may follow.]]")
 
 
 def controls(session: Session) -> None:

@@ -3,18 +3,58 @@
 from collections.abc import Mapping
 
 from unieval.analysis import wording
+from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.metrics import RATES, Metrics, metric_of
 from unieval.analysis.wording import metric_value
 from unieval.core.conditions import one_of
 from unieval.core.outcomes import OUTCOME_TITLES
 from unieval.core.task import Task
-from unieval.views.common.markup import NOTHING, Markup, muted, tag
+from unieval.core.words import digits_between_0_and_1
+from unieval.views.common.markup import NOTHING, Markup, join, muted, tag
 from unieval.views.common.palette import OUTCOME_COLOURS
 from unieval.views.common.table import Header, Row, bar, table, text
 
 _WHY_UNDEFINED = (
     "Not defined here: there is nothing to count, there are no scores, or a filter would flatter it."
 )
+
+
+# What a metric says in plain words, before and after its value. A task's headline picks from these.
+_CLAUSES = {
+    "accuracy": ("it gets ", " of the images right"),
+    "recall": ("it finds ", " of the objects"),
+    "precision": ("", " of what it reports is right"),
+    "micro_recall": ("it finds ", " of the labels"),
+    "micro_precision": ("", " of what it reports is right"),
+    "mIoU": ("it overlaps the truth by ", " in the average class"),
+    "pixel_accuracy": ("it gets ", " of the pixels right"),
+}
+
+
+def opening(distribution: Distribution, metrics: Metrics, model: str) -> Markup:
+    """One sentence on how good the model is, what it was tried on, and the headline numbers."""
+    dataset = distribution.dataset
+    # The count of predictions includes those below the threshold, which the sentence is not about.
+    amounts = (words for noun, words in wording.amounts(distribution).items() if noun != "prediction")
+    tried_on = " · ".join([model, *amounts])
+    numbers = headline(metrics, dataset.task, dataset.predictions.score is not None)
+    return tag("div.opening", tag("h2", _sentence(distribution, metrics)), tag("p.muted", tried_on), numbers)
+
+
+def _sentence(distribution: Distribution, metrics: Metrics) -> Markup:
+    clauses = [
+        join(_CLAUSES[name][0], tag("b", wording.percent(value, _digits(value))), _CLAUSES[name][1])
+        for name in distribution.dataset.task.headline
+        if name in _CLAUSES and (value := metrics.get(name)) is not None
+    ]
+    if not clauses:
+        return join("There is no share of right answers to give here.")
+    said = join("Under these filters, " * bool(distribution.conditions), Markup(", and ").join(clauses), ".")
+    return said[:1].upper() + said[1:]
+
+
+def _digits(share: float) -> int:
+    return digits_between_0_and_1(share, 2) - 2
 
 
 def headline(metrics: Metrics, task: Task, has_scores: bool = True) -> Markup:

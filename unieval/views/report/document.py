@@ -18,7 +18,18 @@ from unieval.core.outcomes import OUTCOME_TITLES
 from unieval.core.reading import Note
 from unieval.views.common.markup import Markup, stylesheet
 
-_STYLES = ("tiles", "table", "overview", "profile", "remedies", "matrix", "comparison", "shapes", "report")
+_STYLES = (
+    "tiles",
+    "table",
+    "overview",
+    "findings",
+    "profile",
+    "remedies",
+    "matrix",
+    "comparison",
+    "shapes",
+    "report",
+)
 
 
 class Section(NamedTuple):

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
 from unieval import store
 from unieval.core.errors import AmbiguousInput, InputError
+from unieval.core.names import short_model_names, short_run_name
 from unieval.core.order import in_natural_order
 from unieval.core.progress import Progress, silent
-from unieval.core.words import examples, stem
+from unieval.core.words import examples, listed
 from unieval.dashboard.sections.data import sorting
 from unieval.dashboard.sections.data.questions import Answers, about_failure, answered, in_page_words
 from unieval.dashboard.sections.data.submission import Submission
@@ -49,14 +51,14 @@ def create(
         for role in filter(extras.get, extras):
             extra = extras[role].keep(intake, role)
             run = run.with_extra(role, extra, sorting.beside_pictures(extra) if role == "images" else ())
-        run = run.renamed(
-            name.strip() or unused_name(stem(source.name), [own.name for own in hosting.own_runs()])
-        )
         if predictions:
             run = replace(run, left_out=run.left_out | {"truth": sorting.beside_truth(run)})
             run = _with_models(run, predictions, intake)
         else:
             run = sorting.unbundled(run, intake)
+        # A truth called "annotations" tells nothing, and then the models tell one run from another.
+        usual = short_run_name(PurePath(source.name)) or listed(run.models)
+        run = run.renamed(name.strip() or unused_name(usual, [own.name for own in hosting.own_runs()]))
         run = checked(run, run.models, answers, progress)
         if extras.get("images"):
             require_pictures(run)
@@ -154,8 +156,9 @@ def _with_models(run: Run, predictions: Sequence[Submission], intake: Intake) ->
     for submitted in predictions:
         for name, model in sorting.models(submitted, intake):
             models[unused_name(name, models)] = model
+    short = dict(zip(models, short_model_names(list(models)), strict=True))
     for name in in_natural_order(models):
-        run = run.with_model(name, models[name])
+        run = run.with_model(name if short[name] in run.models else short[name], models[name])
     return run
 
 

@@ -11,16 +11,17 @@ from unieval.dashboard.sections.subsets import mined
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.widgets import component
 from unieval.evaluation import Evaluation
-from unieval.evaluation.attributes import subset_attributes, unfinished_jobs
+from unieval.evaluation.attributes import unfinished_jobs
 from unieval.evaluation.training import against_training
 from unieval.export.predictions import predictions_file, predictions_suffix
 from unieval.views.common.markup import NOTHING, Markup
 from unieval.views.remedies import steps, training
 
 
-def draw(evaluation: Evaluation) -> None:
-    with widgets.card(wording.TITLE):
-        left, right = st.columns(2, gap="medium")
+def draw(evaluation: Evaluation, attributes: tuple[str, ...]) -> None:
+    """`attributes` are those that the findings come from."""
+    widgets.chapter(wording.TITLE)
+    left, right = st.columns(2)
     below = st.container()
     with left, st.container(gap="xsmall"):
         st.caption(wording.MEASURED)
@@ -30,7 +31,6 @@ def draw(evaluation: Evaluation) -> None:
         st.caption(widgets.literal(footnote) if evaluation.groups.column else footnote)
     with right, st.container(gap="xsmall"):
         st.caption(wording.UNMEASURED)
-        attributes = subset_attributes(evaluation.variables, wait=False)
         cards, tables = _advice(evaluation, attributes, len(unfinished_jobs(evaluation.variables)))
         if cards:
             component.show(cards, *steps.STYLES, key="advice", on_event=widgets.open_objects)
@@ -39,6 +39,12 @@ def draw(evaluation: Evaluation) -> None:
     if tables:
         with below, widgets.card(*training.TITLE):
             component.show(tables, *steps.STYLES, key="training", on_event=widgets.open_objects)
+
+
+def next_steps(evaluation: Evaluation, attributes: tuple[str, ...]) -> tuple[list[Remedy], str, Markup]:
+    """The remedies, how they were measured, and the advice as cards."""
+    cards, _ = _advice(evaluation, attributes, len(unfinished_jobs(evaluation.variables)))
+    return *_remedies(evaluation), cards
 
 
 @analysis("Trying remedies on held-out images")
