@@ -86,7 +86,8 @@ def test_measured_pictures_are_announced_and_change_the_findings_only_when_asked
         ("fashion", "It gets {accuracy:.0%} of the images right."),
         (
             "grocery_labels",
-            "It finds {micro_recall:.0%} of the labels, and {micro_precision:.0%} of what it reports is right.",
+            "It finds {micro_recall:.0%} of the labels, "
+            "and {micro_precision:.0%} of what it reports is right.",
         ),
         (
             "grocery_maps",
