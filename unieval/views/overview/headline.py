@@ -49,7 +49,8 @@ def _sentence(distribution: Distribution, metrics: Metrics) -> Markup:
     ]
     if not clauses:
         return join("There is no share of right answers to give here.")
-    said = join("Under these filters, " * bool(distribution.conditions), Markup(", and ").join(clauses), ".")
+    scope = "Under these filters, " * bool(distribution.conditions)
+    said = join(scope, clauses[0], ((", and ", clause) for clause in clauses[1:]), ".")
     return said[:1].upper() + said[1:]
 
 
