@@ -38,7 +38,7 @@ def _scene(table: PairTable, row: int, pixels: int) -> Markup:
     marks = pair_marks(table, [row])
     place = _place(framing.around or window, window)
     inside = [
-        picture and tag("img", src=data_uri(picture, 78), alt=""),
+        tag("img", src=data_uri(picture, 78), alt="") if picture else NOTHING,
         lines(marks, window, (pixels, round(pixels / SHAPE))),
     ]
     if max(place[2], place[3] / SHAPE) < _SMALL:
