@@ -4,13 +4,16 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from benchmarks.measure import Bench, duration, print_table, verdict
 from benchmarks.visitor import Visitor, serve_arguments, wait_until_idle
 from benchmarks.workloads import Workload, workload
-from tests.browser_support import chromium, serve, settle
+from tests.browser_support import chromium, serve, settle, unfold_filters
+from tests.browser_support import start as start_server
 
 Wait = tuple[str, float, float | None]  # what for, seconds, and the limit
 _PAGES = ("Matrix", "Subsets", "Grid", "Probability", "Compare", "Labels", "Data")
@@ -18,25 +21,44 @@ _FINDINGS, _GO = ".finding.lead", ".st-key-upload-go button:enabled"
 _LONGEST_LOAD_MS = 600_000
 
 
-def _timed(visitor: Visitor, action: Callable[[], None]) -> float:
-    action()
-    seconds = visitor.seconds()
-    settle(visitor.page)
+def _median(bench: Bench, visitor: Visitor, action: Callable[[], None]) -> float:
+    return statistics.median(visitor.timed(action) for _ in range(bench.runs))
+
+
+def _until(selector: str, browser: Any, starting: AbstractContextManager[Any]) -> float:
+    """From a server's start until a browser with an empty cache shows something."""
+    visitor = Visitor(browser)
+    start = time.perf_counter()
+    with starting as server:
+        visitor.page.goto(server.url, wait_until="commit")
+        visitor.watch_for(selector)
+        seconds = time.perf_counter() - start
+        visitor.leave()
     return seconds
 
 
-def _median(bench: Bench, visitor: Visitor, action: Callable[[], None]) -> float:
-    return statistics.median(_timed(visitor, action) for _ in range(bench.runs))
-
-
 def _start(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
-    start = time.perf_counter()
-    with serve(home) as server:
-        listening = time.perf_counter() - start
-        visitor.page.goto(server.url, wait_until="commit")
-        visitor.watch_for(_FINDINGS)
-        yield "Server start to the samples' metrics and findings", time.perf_counter() - start, 4
-        yield "The same, with the charts further down", listening + visitor.seconds(), None
+    """The three take turns, each time with an empty cache on disk."""
+    browser, files = visitor.page.context.browser, serve_arguments(workload("standard", bench.scale))
+    (script := Path(home, "one_line.py")).write_text('import streamlit as st; st.title("One line")')
+    one_line = ["streamlit", "run", script, "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    one_line.append("--logger.hideWelcomeMessage=true")  # the welcome looks up the machine's public address
+    rounds = [
+        (
+            _until("h1", browser, start_server(home, one_line, Path(home))),
+            _until(_FINDINGS, browser, serve(tempfile.mkdtemp(dir=home))),
+            _until(_FINDINGS, browser, serve(tempfile.mkdtemp(dir=home), *files)),
+        )
+        for _ in range(bench.runs)
+    ]
+    least, *ours = map(statistics.median, zip(*rounds, strict=True))
+    yield "Start of a Streamlit app of one line", least, None
+    for what, seconds, most in zip(("the sample", "500,000 boxes"), ours, (1.7, 2), strict=True):
+        yield (
+            f"Start to first findings, {what}: {seconds / least:.2f}× that, of {most}×",
+            seconds,
+            most * least,
+        )
 
 
 def _choose(visitor: Visitor, files: Workload) -> None:
@@ -66,10 +88,14 @@ def _upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         shown, whole = time.perf_counter() - start, visitor.seconds()
         parts = f"sending {duration(sent)}, reading {duration(read)}, drawing {duration(shown)}"
         yield f"Upload to metrics and findings: {parts}", sent + read + shown, 3
-        yield "The same, with the charts further down", sent + read + whole, None
+        yield "The same, with the remedies and details", sent + read + whole, None
         query = urlsplit(page.url).query
+    page.goto("about:blank")  # or the open tab would reconnect, and read the run first
     with serve(home) as server:
-        yield "Opening a saved run, after a restart", visitor.load(f"{server.url}/?{query}"), 2
+        start = time.perf_counter()
+        page.goto(f"{server.url}/?{query}", wait_until="commit")
+        visitor.watch_for(_FINDINGS)
+        yield "A saved run's findings, as soon as a restarted server listens", time.perf_counter() - start, 2
 
 
 def _beside_upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
@@ -81,7 +107,7 @@ def _beside_upload(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         _choose(uploader, files)
         waits, deadline, is_sent = [], time.monotonic() + 120, False
         while not uploader.page.locator("dl.reading").count() and time.monotonic() < deadline:
-            waits.append(_timed(visitor, visitor.switch_mode))
+            waits.append(visitor.timed(visitor.switch_mode))
             if not is_sent and (is_sent := bool(uploader.page.locator(_GO).count())):
                 uploader.page.locator(_GO).click()
         if uploader.failed() or time.monotonic() > deadline:
@@ -107,6 +133,7 @@ def _matrix(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         visitor.load(server.link("matrix", confidence=0))
         wait_until_idle(server)
         yield "Mode switch to painted matrix", _median(bench, visitor, visitor.switch_mode), 0.25
+        unfold_filters(visitor.page)
         yield "Filter to painted matrix", _median(bench, visitor, visitor.filter), 0.25
         visitor.load(server.link("matrix", confidence=0))
         yield "Threshold to painted matrix", _median(bench, visitor, visitor.move_threshold), 0.25
@@ -114,9 +141,9 @@ def _matrix(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
         visitor.load(server.link("matrix", confidence=0))
         beside, full = [], []
         for _ in range(min(bench.runs, 5)):
-            beside.append(_timed(visitor, visitor.click_cell))
-            full.append(_timed(visitor, lambda: visitor.open("Grid")))
-            _timed(visitor, lambda: visitor.open("Matrix"))
+            beside.append(visitor.timed(visitor.click_cell))
+            full.append(visitor.timed(lambda: visitor.open("Grid")))
+            visitor.timed(lambda: visitor.open("Matrix"))
         yield "Cell click to the cold grid beside the matrix", statistics.median(beside), 0.7
         yield "On to that cell's cold grid of 144", statistics.median(full), 0.7
 
@@ -127,6 +154,7 @@ def _huge(bench: Bench, visitor: Visitor, home: str) -> Iterator[Wait]:
     with serve(home, *serve_arguments(files)) as server:
         visitor.load(server.link("matrix", confidence=0))
         yield "10M boxes: server start to matrix", time.perf_counter() - start, None
+        unfold_filters(visitor.page)
         wait_until_idle(server)
         yield "10M boxes: filter to painted matrix", _median(bench, visitor, visitor.filter), 1
 

@@ -3,13 +3,14 @@
 import random
 import time
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks.workloads import Workload
-from tests.browser_support import new_page
+from tests.browser_support import link_to, new_page, settle
 
 _STOPWATCH = Path(__file__).with_name("stopwatch.js")
 _MATRIX, _GRID = ".matrix-cells", ".mosaic"
@@ -29,27 +30,51 @@ def wait_until_idle(server: Any, at_most: float = 300) -> None:
         pass
 
 
+class Choices:
+    """What a visitor picks next. Each differs from the one before, so that the page has to change."""
+
+    def __init__(self, chance: random.Random) -> None:
+        self._chance = chance
+        self._modes, self._cells = cycle(_MODES), cycle(range(5))
+        self._thresholds, self._edges = cycle((0.0, 0.3)), cycle((0, 5))
+
+    def mode(self) -> str:
+        return next(self._modes)
+
+    def threshold(self) -> float:
+        return self._chance.uniform(0.03, 0.2) + next(self._thresholds)
+
+    def edge(self) -> int:
+        """Of the histogram of sizes."""
+        return self._chance.randrange(2, 6) + next(self._edges)
+
+    def cell(self) -> int:
+        """Down the diagonal, whose first cells are never empty."""
+        return next(self._cells)
+
+
 class Visitor:
     """Each action returns at once; `seconds` then waits for its result."""
 
-    def __init__(self, browser: Any, seed: int = 0) -> None:
+    def __init__(self, browser: Any) -> None:
         self.page = new_page(browser)
         self.page.add_init_script(path=_STOPWATCH)
         self.errors: list[str] = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self._random = random.Random(seed)
-        self._counts = dict.fromkeys(("mode", "threshold", "filter", "cell"), 0)
+        self._choices = Choices(random.Random(0))
 
     def expect(self, selector: str, until_rest: bool = False) -> None:
         self.page.evaluate("([selector, rest]) => stopwatch.arm(selector, rest)", [selector, until_rest])
 
-    def result(self) -> float | None:
-        milliseconds = self.page.evaluate("stopwatch.result")
-        return None if milliseconds is None else milliseconds / 1000
-
     def seconds(self) -> float:
         self.page.wait_for_function("stopwatch.result !== null", polling=50)
-        return self.result() or 0
+        return self.page.evaluate("stopwatch.result") / 1000
+
+    def timed(self, action: Callable[[], None]) -> float:
+        action()
+        seconds = self.seconds()
+        settle(self.page)
+        return seconds
 
     def watch_for(self, selector: str) -> None:
         """Playwright's own waits look only twice a second."""
@@ -71,20 +96,16 @@ class Visitor:
         return self.seconds()
 
     def open(self, title: str) -> None:
+        link = link_to(self.page, title)
         self.expect(".heading h1", until_rest=True)
-        self.page.get_by_test_id("stTopNavLink").get_by_text(title, exact=True).first.click()
-
-    def _turn(self, action: str) -> int:
-        self._counts[action] += 1
-        return self._counts[action] - 1
+        link.click()
 
     def switch_mode(self) -> None:
         self.expect(_MATRIX)
-        self.page.locator(".st-key-matrix-mode").get_by_text(_MODES[self._turn("mode") % 3]).click()
+        self.page.locator(".st-key-matrix-mode").get_by_text(self._choices.mode()).click()
 
     def move_threshold(self) -> None:
-        """Low and high by turns, so that it always moves."""
-        share = self._random.uniform(0.03, 0.2) + 0.3 * (self._turn("threshold") % 2)
+        share = self._choices.threshold()
         slider = self.page.locator(".st-key-confidence")
         slider.scroll_into_view_if_needed()
         track, thumb = slider.bounding_box(), slider.locator("input").bounding_box()
@@ -92,12 +113,11 @@ class Visitor:
         self.page.mouse.click(track["x"] + track["width"] * share, thumb["y"] + thumb["height"] / 2)
 
     def filter(self) -> None:
-        edge = self._random.randrange(2, 6) + 5 * (self._turn("filter") % 2)
+        """The filters must be unfolded."""
         self.expect(_MATRIX)
-        self.page.locator('[data-variable$="size"] .track input').first.fill(str(edge))
+        self.page.locator('[data-variable$="size"] .track input').first.fill(str(self._choices.edge()))
 
     def click_cell(self) -> None:
-        """Down the diagonal, whose first cells are never empty."""
         cells = self.page.locator(_MATRIX)
         position = cells.evaluate(
             """(svg, at) => {
@@ -105,7 +125,7 @@ class Visitor:
                 const scale = svg.getBoundingClientRect().width / svg.viewBox.baseVal.width;
                 return {x: (at + 0.5) * side * scale, y: (top + side / 2) * scale};
             }""",
-            self._turn("cell") % 5,
+            self._choices.cell(),
         )
         self.expect(_GRID)
         cells.click(position=position)
