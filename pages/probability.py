@@ -13,7 +13,7 @@ PAIRS = (
     "To count each object just once, add the condition “Stands for its object: yes”."
 )
 
-event, given = st.columns(2)
+event, given = st.container(key="question").columns(2)
 with event, widgets.card("How often is…", f"The event. {PAIRS}"):
     probability.builder(evaluation, "event")
 with given, widgets.card("…given that", "The condition: only pairs that meet it are counted."):

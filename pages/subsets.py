@@ -7,7 +7,7 @@ from unieval.dashboard.widgets import attributes, grid
 current = session.current()
 shown = listing.listing(current.filtered, attributes.ready_attributes(current.filtered))
 
-left, right = st.columns([0.64, 0.36], gap="small")
+left, right = st.container(key="ranking-beside-grid").columns([0.64, 0.36], gap="small")
 with left, st.container(gap="xsmall"):
     controls.draw(shown)
     panels.ranking(shown)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.core.conditions import Condition
+from unieval.analysis.metrics.confidence import range_in_use
+from unieval.core.conditions import Condition, least_confidence
 from unieval.core.outcomes import Outcome
 
 BARS = 20
@@ -38,7 +39,13 @@ def histogram(whole: Distribution, selected: Distribution, name: str) -> Histogr
     A variable that each side has for itself counts the objects and the predictions together.
     """
     variable = whole.variables[name]
-    edges = _edges(whole, variable.halves[0] if variable.subject == "either" else name)
+    matches, predictions = whole.table.matches, whole.dataset.predictions
+    is_score = name == "confidence" and predictions.score is not None
+    if is_score:
+        low, high = range_in_use(whole.table, least_confidence(selected.conditions))
+        edges: np.ndarray | None = np.linspace(low, high, BARS + 1).round(6)
+    else:
+        edges = _edges(whole, variable.halves[0] if variable.subject == "either" else name)
     if edges is None:
         return None
 
@@ -60,10 +67,10 @@ def histogram(whole: Distribution, selected: Distribution, name: str) -> Histogr
         true, predicted = variable.halves
         return of(true, np.flatnonzero(among.objects)) + of(predicted, np.flatnonzero(among.predictions))
 
-    matches, predictions = whole.table.matches, whole.dataset.predictions
-    if name == "confidence" and whole.is_automatic and predictions.score is not None:
-        # A filter can reach below the automatic threshold, so what lies there is in view.
+    if is_score and whole.is_automatic and predictions.score is not None:
+        # A filter can reach below the automatic threshold, so what lies just there is in view.
         judged = matches.overlaps.order[matches.outcome != Outcome.IGNORED]
+        judged = judged[: np.count_nonzero(predictions.score[judged] >= edges[0])]
         everything = bars(judged, predictions.score.take, predictions.weight)
     else:
         everything = counts(whole.reaching(selected.conditions))
@@ -72,7 +79,7 @@ def histogram(whole: Distribution, selected: Distribution, name: str) -> Histogr
 
 def _edges(whole: Distribution, name: str) -> np.ndarray | None:
     """They come from the dataset and not the table, so that they hold still while a threshold moves."""
-    if name == "iou" or (name == "confidence" and whole.dataset.predictions.score is not None):
+    if name == "iou":
         return np.arange(BARS + 1) / BARS
     variable = whole.variables[name]
     is_logarithmic = not variable.is_metadata and name.endswith(_LOGARITHMIC)

@@ -1,5 +1,7 @@
 """How results depend on confidence: curves against the threshold, outcomes by score, and calibration."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import Tally, share
 from unieval.core.outcomes import OUTCOMES, Outcome
 from unieval.matching.arrays import count_before
+from unieval.matching.pairs import PairTable
 
 CALIBRATION_BINS = 10
 
@@ -44,12 +47,29 @@ def threshold_curve(unthresholded: Distribution, thresholds: np.ndarray) -> pd.D
     return pd.DataFrame(rates, index=pd.Index(thresholds, name="threshold"))
 
 
-def outcomes_by_confidence(distribution: Distribution, bins: int = 20) -> pd.DataFrame:
+def range_in_use(table: PairTable, also: float | None = None) -> tuple[float, float]:
+    """Round bounds on the scores that the thresholds keep, and on `also`: (0.9, 1) at a threshold of 0.93."""
+    score = table.matches.overlaps.score
+    if score is None or not len(score):
+        return 0.0, 1.0
+    threshold = min([table.confidence, *(own for _, own in table.by_class)])
+    least = min(max(threshold, score[-1]), score[0], 1 if also is None else also)
+    if least >= 0.98:
+        return 0.98, 1.0
+    low = max(math.floor(round(least * 10, 6)), 0)
+    return low / 10, max(math.ceil(round(score[0] * 10, 6)), low + 1) / 10
+
+
+def outcomes_by_confidence(
+    distribution: Distribution, bins: int = 20, within: tuple[float, float] = (0, 1)
+) -> pd.DataFrame:
     """A row for each bin of confidence, by its centre, and a column for each outcome that occurs."""
-    score, outcome, rows = _scored(distribution)
-    cells = bin_of(score, bins) * len(OUTCOMES) + outcome
+    (low, high), scored = within, _scored(distribution)
+    score, outcome, rows = (each[scored[0] >= low] for each in scored)
+    cells = bin_of((score - low) / (high - low), bins) * len(OUTCOMES) + outcome
     counts = distribution.table.count_by(cells, rows, bins * len(OUTCOMES))
-    frame = pd.DataFrame(counts.reshape(bins, -1), index=(np.arange(bins) + 0.5) / bins, columns=OUTCOMES)
+    centres = low + (high - low) * (np.arange(bins) + 0.5) / bins
+    frame = pd.DataFrame(counts.reshape(bins, -1), index=centres, columns=OUTCOMES)
     return frame.loc[:, frame.any()]
 
 

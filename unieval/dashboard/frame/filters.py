@@ -123,4 +123,7 @@ def _dragged(name: str, edges: list[float], first: int, last: int) -> tuple[floa
     was_first, was_last = places(edges, before)
     low = before.low if first == was_first else edges[first] if first > 0 else None
     high = before.high if last == was_last else edges[last] if last < BARS else None
+    if name == "confidence" and first == 0 and edges[0] > 0:
+        # Left open, it would reach far below the bars, and take the automatic threshold down to 0.
+        low = None if high is None else edges[0] if low is None else low
     return (low, high) if low is None or high is None or low <= high else (high, low)

@@ -11,6 +11,7 @@ from unieval.analysis.wording import PAIR_HELP
 from unieval.core.errors import InputError
 from unieval.core.words import counted
 from unieval.dashboard import widgets
+from unieval.dashboard.controls import naming_controls
 from unieval.dashboard.sections.compare import choices
 from unieval.dashboard.state import on_screen
 from unieval.dashboard.state.session import Session
@@ -70,7 +71,7 @@ def _comparisons(session: Session) -> list[Comparison]:
         return [choices.current(session, shared=True)] if is_wanted else []
     except InputError as error:
         st.checkbox(label, disabled=True, key="cannot-compare")
-        st.caption(widgets.literal(str(error)))
+        st.caption(widgets.literal(naming_controls(str(error))))
         return []
     return [compared] if st.checkbox(label, True) else []
 

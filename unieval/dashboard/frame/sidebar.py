@@ -14,6 +14,7 @@ from unieval.core.settings import Pairing, Settings
 from unieval.core.threshold import Threshold
 from unieval.core.words import counted, digits_between_0_and_1
 from unieval.dashboard import state
+from unieval.dashboard.controls import LABELS
 from unieval.dashboard.frame import filters
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state.session import Session, current_model, current_run, first_time, threshold_of
@@ -23,18 +24,13 @@ from unieval.tasks import TASKS
 
 _PAIRINGS = {"tide": "By error type (TIDE)", "paper": "By score alone (Uni-Evaluator)"}
 
-# Field: label, lowest, highest, help.
+# Field: lowest, highest, help.
 _ADVANCED = {
-    "min_overlap": (
-        "Least overlap (α)",
-        0.01,
-        1.0,
-        "With less overlap than this, a prediction is a false alarm.",
-    ),
-    "class_weight": ("Weight of class (λ1)", 0.0, 1.0, "How much a partner of the same class is preferred."),
-    "iou_weight": ("Weight of overlap (λ2)", 0.0, 1.0, "How much a partner that overlaps more is preferred."),
-    "size_tolerance": ("Size tolerance", 1.0, 10.0, "An area within this factor of the truth is precise."),
-    "shift_tolerance": ("Shift tolerance", 0.0, 1.0, "A centre within this share of the box is precise."),
+    "min_overlap": (0.01, 1.0, "With less overlap than this, a prediction is a false alarm."),
+    "class_weight": (0.0, 1.0, "How much a partner of the same class is preferred."),
+    "iou_weight": (0.0, 1.0, "How much a partner that overlaps more is preferred."),
+    "size_tolerance": (1.0, 10.0, "An area within this factor of the truth is precise."),
+    "shift_tolerance": (0.0, 1.0, "A centre within this share of the box is precise."),
 }
 
 
@@ -197,11 +193,11 @@ def _advanced(settings: Settings) -> None:
         format_func=_PAIRINGS.get,
         help="How a wrong prediction finds the object it was aiming at. Correct ones, and AP, never change.",
     )
-    for field, (label, lowest, highest, help) in _ADVANCED.items():
+    for field, (lowest, highest, help) in _ADVANCED.items():
         value = getattr(settings, field)
         bound(
             st.number_input,
-            label,
+            LABELS[field],
             min(lowest, value),
             max(highest, value),
             step=0.05,

@@ -71,7 +71,7 @@ def builder(evaluation: Evaluation, part: Part) -> None:
         select_all=False,
     )
     for name, condition in chosen.items():
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.text(variables[name].title, width=130, help=variables[name].help)
             draw = _values if variables[name].discrete else _range
             draw(evaluation, condition, f"{part}-{name}", partial(change, name))

@@ -11,6 +11,7 @@ import streamlit as st
 from unieval.core.conditions import Conditions
 from unieval.core.words import code_span
 from unieval.dashboard import state
+from unieval.dashboard.controls import naming_controls
 from unieval.dashboard.notices import progress_bar as progress_bar
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ literal = code_span
 def message(text: str, kind: str = "warning") -> None:
     """An "error", "warning" or "info" whose text may quote users' files."""
     with st.container(key=f"message-{kind}-{abs(hash(text))}"):
-        st.text(text, width="stretch")
+        st.text(naming_controls(text), width="stretch")
 
 
 @contextmanager
@@ -30,7 +31,7 @@ def message_row(text: str, kind: str) -> Iterator[None]:
     """A compact message, with room for a button beside it."""
     key = f"message-{kind}-row-{abs(hash(text))}"
     with st.container(key=key, horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
-        st.text(text, width="stretch")
+        st.text(naming_controls(text), width="stretch")
         yield
 
 

@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.metrics import METRICS, confidence
 from unieval.analysis.metrics.curves import Curve
+from unieval.core.conditions import least_confidence
 from unieval.core.outcomes import OUTCOME_TITLES
 from unieval.views.common.palette import BLUE, GREY, OUTCOME_COLOURS, SERIES
 
@@ -41,7 +42,7 @@ TITLES = {
     "threshold": ("Choosing the threshold", "What each confidence threshold would give."),
     "outcomes": (
         "Outcomes by confidence",
-        "Every prediction, also below the threshold. Errors belong on the left.",
+        "From just below the threshold: lower that to see further. Errors belong on the left.",
     ),
     "calibration": (
         "Can its confidence be trusted?",
@@ -117,10 +118,11 @@ def over_names(names: Sequence[str], shares: Mapping[str, np.ndarray]) -> go.Fig
 def by_confidence(shown: Distribution) -> dict[str, go.Figure]:
     """Those of "threshold", "outcomes" and "calibration" that have something to draw."""
     unthresholded = shown.unthresholded()
-    counts = confidence.outcomes_by_confidence(unthresholded)
-    if counts.empty:
+    if unthresholded.dataset.predictions.score is None or not unthresholded.predictions.any():
         return {}
-    figures = {"outcomes": _stacked_outcomes(counts)}
+    in_use = confidence.range_in_use(shown.table, least_confidence(shown.conditions))
+    counts = confidence.outcomes_by_confidence(unthresholded, within=in_use)
+    figures = {} if counts.empty else {"outcomes": _stacked_outcomes(counts, *in_use)}
     best, current = shown.table.matches.best_confidence, shown.table.confidence
     rates = confidence.threshold_curve(unthresholded, np.union1d(np.arange(101) / 100, [best, current]))
     if rates.notna().any(axis=None):
@@ -166,7 +168,7 @@ def against_threshold(
     )
 
 
-def _stacked_outcomes(counts: pd.DataFrame) -> go.Figure:
+def _stacked_outcomes(counts: pd.DataFrame, low: float, high: float) -> go.Figure:
     bars = [
         {
             "type": "bar",
@@ -177,7 +179,7 @@ def _stacked_outcomes(counts: pd.DataFrame) -> go.Figure:
         }
         for name in counts
     ]
-    x, y = _axis("Confidence", _SCORE), _axis("Predictions", {})
+    x, y = _axis("Confidence", {"range": [low, high], "hoverformat": ".3~f"}), _axis("Predictions", {})
     return _figure(bars, x, y, barmode="stack", bargap=0.08, hovermode="x unified", showlegend=True)
 
 

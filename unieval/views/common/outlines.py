@@ -51,8 +51,12 @@ def lines(marks: Iterable[Mark], window: Box, size: tuple[int, int]) -> Markup:
     paths = [(mark, _path(mark, window, size)) for mark in ordered]
     if not paths:
         return NOTHING
-    halo = "".join(path for mark, path in paths if not mark.faint and mark.role != "rival")
-    strokes = [tag("path.halo", d=halo), *(_line(mark, path) for mark, path in paths)]
+    halo = "".join(path for mark, path in paths if not mark.faint and mark.role not in ("rival", "truth"))
+    # The truth's dark line goes under a prediction that fits it, which would otherwise be hidden.
+    under = (
+        tag(f"path.under{'.faint' * mark.faint}", d=path) for mark, path in paths if mark.role == "truth"
+    )
+    strokes = [tag("path.halo", d=halo), *under, *(_line(mark, path) for mark, path in paths)]
     view = f"0 0 {size[0] * 2} {size[1] * 2}"
     return tag("svg.marks", strokes, viewBox=view, preserveAspectRatio="none", aria_hidden=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from unieval.core.outcomes import OUTCOME_TITLES, OUTCOMES
 from unieval.imaging.crops import Crop, cut, framing_of
 from unieval.imaging.marks import pair_marks, rival_row
 from unieval.matching.pairs import PairTable
-from unieval.views.common.markup import Content, Markup, tag
+from unieval.views.common.markup import Content, Markup, join, tag
 from unieval.views.common.outlines import ModelAndRival, badge, colour, data_uri, lines
 
 
@@ -47,9 +48,18 @@ def tile(table: PairTable, row: int, crop: Crop, inside: Content, **attributes: 
     kinds = ["div.crop", outcome]
     if crop.pixels is None:
         kinds.append("blank" if table.dataset.pictures is None else "lost")
+        inside = inside, _stand_in(table, row)
     if not table.dataset.task.has_shapes:
         kinds.append("whole")
     return tag(".".join(kinds), inside, style=colour(outcome), **attributes)
+
+
+def _stand_in(table: PairTable, row: int) -> Markup:
+    """Without its picture, a tile says which file to look up, and how sure the model was."""
+    score, prediction = table.dataset.predictions.score, table.prediction[row]
+    sure = None if score is None or prediction < 0 else tag("span.sure", f"{score[prediction]:.2f}")
+    name = PurePosixPath(table.dataset.images.names[table.image[row]]).stem
+    return tag("span.file", tag("bdi", name)) + join(sure)
 
 
 def signs(table: PairTable, row: int, rival: PairTable | None = None) -> Markup:

@@ -20,18 +20,20 @@ def answer(result: Probability, wanted: Conditions, given: Conditions) -> Markup
     event_words, given_words = (
         tag("b", describe_all(counted_in.as_counted(each), counted_in.variables)) for each in (wanted, given)
     )
-    question = tag("div.question", "P( ", event_words, [" | ", given_words] if given else None, " )")
+    question = tag(
+        "div.question", "How often is ", event_words, [", given ", given_words] if given else None, "?"
+    )
     both, rule = given + wanted, None
     if given:
         # Where only the event lowers the threshold, the condition alone would open other pairs.
         alone = given if result.given_stands_alone else None
-        rule = tag(
+        terms = tag(
             "div.chain",
-            muted("Chain rule"),
             _term("P(event and condition)", result.both, result.total, both) + tag("span", "="),
             _term("P(condition)", result.given, result.total, alone) + tag("span", "×"),
             _term("P(event | condition)", result.both, result.given, both),
         )
+        rule = tag("details.working", tag("summary", "How this follows from the chain rule"), terms)
     value = tag("span.value", percent(result.both / result.given))
     link = tag(
         "span.link", f"{result.both:,} of {counted(result.given, counted_in.dataset.task.unit)} →", sends=both

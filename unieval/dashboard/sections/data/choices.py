@@ -5,6 +5,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from unieval.dashboard import widgets
+from unieval.dashboard.controls import LABELS
 from unieval.dashboard.sections.data.questions import Question
 from unieval.readers import BOX_FORMATS
 from unieval.store import Choices
@@ -28,7 +29,7 @@ def controls(question: Question, choices: Choices, key: str) -> Choices:
     if question.has_lone_score:
         names = list(dict.fromkeys([*filter(None, [choices.positive_class]), *question.class_names]))
         positive = st.selectbox(
-            "A lone score is the probability of",
+            LABELS["positive_class"],
             names,
             0 if choices.positive_class else None,
             placeholder=_RECOGNISED if names else "Type the class",
@@ -39,7 +40,7 @@ def controls(question: Question, choices: Choices, key: str) -> Choices:
     if question.can_group or choices.group:
         units = list(dict.fromkeys([*filter(None, [choices.group]), *question.can_group]))
         group = st.selectbox(
-            "Images belong together by",
+            LABELS["group"],
             units,
             0 if choices.group else None,
             placeholder="As the errors suggest",
@@ -48,7 +49,7 @@ def controls(question: Question, choices: Choices, key: str) -> Choices:
         )
         choices = replace(choices, group=group)
     only_predicted = st.checkbox(
-        "Keep only the images that have predictions",
+        LABELS["only_predicted_images"],
         choices.only_predicted_images,
         key=f"{key}-only",
         help="For a model that was run on a part of the images. Otherwise the rest count as misses.",
@@ -61,7 +62,7 @@ def _protocol(chosen: str | None, key: str) -> str | None:
     titles = {each.NAME: each.TITLE for task in tasks for each in task.protocols if each.NAME}
     names = list(protocols())
     return st.selectbox(
-        "The protocol, for every model, is",
+        LABELS["protocol"],
         [None, *names],
         names.index(chosen) + 1 if chosen in names else 0,
         format_func=lambda name: titles[name] if name else _RECOGNISED,

@@ -1,12 +1,12 @@
 """What there is to ask or to change about how one model's files are read, and the answers to that."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from unieval.core.dataset import Dataset
 from unieval.core.errors import AmbiguousInput, InputError
 from unieval.core.reading import TableReading
+from unieval.dashboard.controls import naming_controls
 from unieval.dashboard.sections.data.candidates import Candidate, candidates
 from unieval.store import Choices, Run
 from unieval.store.run import digest_of
@@ -15,14 +15,6 @@ from unieval.store.run import digest_of
 Answers = Mapping[str, Choices]
 
 _BOX_ROLES = {"xmin", "cx", "bbox", "detections", "mask"}
-_OPTION = re.compile(r'with the option "(\w+)"')
-_CONTROLS = {
-    "columns": "above their first cells",
-    "classes": "under “The model's classes”",
-    "class_mapping": "under “Which class is which”",
-    "group": "under “Images belong together by”",
-    "positive_class": "under “A lone score is the probability of”",
-}
 
 
 @dataclass(frozen=True)
@@ -85,11 +77,7 @@ def in_page_words(error: Exception) -> str:
     text = str(error)
     if isinstance(error, AmbiguousInput):
         text = error.question if error.answers else f"{error.question} {error.otherwise}"
-    return _pointing_to_controls(text)
-
-
-def _pointing_to_controls(text: str) -> str:
-    return _OPTION.sub(lambda option: _CONTROLS.get(option[1], "on the Data page"), text).strip()
+    return naming_controls(text).strip()
 
 
 def about_reading(run: Run, model: str, dataset: Dataset) -> Question:
@@ -116,7 +104,7 @@ def about_failure(run: Run, model: str, error: InputError, task: str | None = No
     question = replace(
         question,
         candidates=candidates(run, model, task, error.answers),
-        otherwise=_pointing_to_controls(error.otherwise) if error.answers else "",
+        otherwise=naming_controls(error.otherwise) if error.answers else "",
         needs_controls=not error.answers and (has_lone_score or error.classes is not None),
         has_lone_score=has_lone_score,
     )

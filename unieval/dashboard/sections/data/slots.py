@@ -54,14 +54,12 @@ class Slot:
                 accept_new_options=True,
                 select_all=False,
                 placeholder="Choose, or type a path",
-                label_visibility="collapsed",
             )
             return Submission(paths=paths)
         uploads = st.file_uploader(
             self.title,
             accept_multiple_files="directory" if way == _FOLDER else True,
             key=key,
-            label_visibility="collapsed",
         )
         newest = _newest(uploads, st.session_state.setdefault(f"{key}-arrivals", {}))
         replaced = tuple(dict.fromkeys(file.name for file in uploads if file.file_id not in newest))

@@ -55,7 +55,7 @@ def new_run() -> None:
             name = st.text_input(
                 "Name of the run",
                 max_chars=LONGEST_NAME,
-                placeholder="By default, the name of the ground truth's file",
+                placeholder="By default, from the names of the files",
                 key=f"name-{attempt.id}",
             )
             others = _side_files(f"upload-{attempt.id}")

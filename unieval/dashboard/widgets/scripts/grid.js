@@ -1,5 +1,7 @@
 // The grid's pointer and keyboard handling: open a tile, choose a region to zoom in on, change an option.
 
+const PHONE = 560, SMALLEST_TILE = 56, PHONE_TILE = 72; // pixels
+
 function enhance(root, tools) {
   let mosaic, tiles, columns;
   let anchor = null; // the cell where the region began
@@ -32,12 +34,30 @@ function enhance(root, tools) {
     tools.hideTip();
     forget();
   };
-  const canZoom = () => "zooms" in mosaic.dataset;
+  const canZoom = () => "zooms" in mosaic.dataset && !mosaic.classList.contains("wrapped");
+
+  // On a phone the rows wrap, so each tile cuts its own picture out of the one that holds them all.
+  const fit = () => {
+    const drawn = Number(mosaic?.dataset.columns), width = mosaic?.offsetWidth;
+    const wraps = width > 0 && innerWidth < PHONE && width / drawn < SMALLEST_TILE;
+    columns = wraps ? Math.max(Math.floor(width / PHONE_TILE), 2) : drawn;
+    mosaic?.classList.toggle("wrapped", wraps);
+    mosaic?.style.setProperty("--across", columns);
+    const sprite = wraps && mosaic.querySelector(".sprite");
+    if (!sprite) return;
+    const rows = Math.ceil(tiles.length / drawn);
+    const share = (at, count) => `${(100 * at) / Math.max(count - 1, 1)}%`;
+    mosaic.style.setProperty("--sprite", `url("${sprite.src}")`);
+    tiles.forEach((tile, at) =>
+      tile.style.setProperty("--at", `${share(at % drawn, drawn)} ${share(Math.floor(at / drawn), rows)}`),
+    );
+  };
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(root);
 
   root.addEventListener("drawn", () => {
     mosaic = root.querySelector(".mosaic");
     tiles = [...root.querySelectorAll(".crop")];
-    columns = Number(mosaic?.dataset.columns);
+    fit();
     for (const tile of tiles) tile.ariaLabel = tile.dataset.tip;
     if (tiles.length) tiles[0].tabIndex = 0;
     forget();

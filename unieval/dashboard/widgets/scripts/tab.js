@@ -30,9 +30,22 @@ function redrawWhenReconnected(root, tools) {
   observer.observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
 
+// Users' text is set in code spans, and Streamlit hands a label to screen readers as it was written.
+function speakLabelsPlainly() {
+  const tidy = () => {
+    for (const element of document.querySelectorAll('[aria-label*="` "]')) {
+      const plain = element.ariaLabel.replace(/(`+) (.*?) \1/g, "$2");
+      if (plain !== element.ariaLabel) element.ariaLabel = plain;
+    }
+  };
+  new MutationObserver(tidy).observe(document.body, { subtree: true, childList: true, attributeFilter: ["aria-label"] });
+  tidy();
+}
+
 function enhance(root, tools) {
   redrawWhenReconnected(root, tools);
   if (Object.hasOwn(history, "pushState")) return;
   keepHistoryTidy();
   reloadWhenSignedOut();
+  speakLabelsPlainly();
 }
