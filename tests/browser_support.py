@@ -102,8 +102,8 @@ def link_to(page, title):
     from unieval.dashboard.main import PAGES
 
     if step := PAGES[title.lower()].step:
-        page.get_by_test_id("stHeader").get_by_text(step, exact=True).first.click()
-    return page.get_by_role("link", name=title)
+        page.get_by_role("navigation").get_by_role("button", name=step).click()
+    return page.get_by_role("menuitem" if step else "link", name=title, exact=True)
 
 
 def unfold_filters(page):

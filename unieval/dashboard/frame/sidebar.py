@@ -157,7 +157,7 @@ def _confidence(session: Session) -> None:
         0.0,
         1.0,
         step=0.01,
-        format=_short_format(evaluation.confidence),
+        format=f"%.{digits_between_0_and_1(evaluation.confidence, 2)}f",  # the help has every digit
         key="confidence",
         value=evaluation.confidence,
         on_change=lambda confidence: state.update(confidence=confidence),
@@ -174,12 +174,6 @@ def _confidence(session: Session) -> None:
                 confidence=None if threshold_of(session.run, session.model).overall is None else best,
             ),
         )
-
-
-def _short_format(threshold: float) -> str:
-    """0.9064 reads "≈0.91", and 0.9984 "≈0.998". The slider's help has every digit."""
-    digits = digits_between_0_and_1(threshold, 2)
-    return f"{'≈' * (round(threshold, digits) != threshold)}%.{digits}f"
 
 
 def _advanced(settings: Settings) -> None:
