@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import unieval
 from tests.grid.photos import dataset_of, photo, saved
 from tests.scenes import A, scene
-from unieval.analysis.distribution.histograms import histogram
-from unieval.analysis.metrics.confidence import outcomes_by_confidence, range_in_use
+from unieval.analysis.distribution.histograms import histogram, range_in_use
+from unieval.analysis.metrics.confidence import outcomes_by_confidence
 from unieval.imaging.crops import Framing, window_round
 from unieval.imaging.scenes import scene_of
 from unieval.views.common.tiles import strip

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.metrics.confidence import range_in_use
 from unieval.core.conditions import Condition, least_confidence
 from unieval.core.outcomes import Outcome
+from unieval.matching.pairs import PairTable
 
 BARS = 20
 _SAMPLE = 20_000  # more rows than this would not move a bar by a pixel
@@ -31,6 +31,19 @@ def places(edges: ArrayLike, chosen: Condition | None) -> tuple[int, int]:
     low, high = (chosen.low, chosen.high) if chosen else (None, None)
     first, last = (None if end is None else int(abs(np.subtract(edges, end)).argmin()) for end in (low, high))
     return first or 0, BARS if last is None else last
+
+
+def range_in_use(table: PairTable, also: float | None = None) -> tuple[float, float]:
+    """Round bounds on the scores that the thresholds keep, and on `also`: (0.9, 1) at a threshold of 0.93."""
+    score = table.matches.overlaps.score
+    if score is None or not len(score):
+        return 0.0, 1.0
+    threshold = min([table.confidence, *(own for _, own in table.by_class)])
+    least = min(max(threshold, score[-1]), score[0], 1 if also is None else also)
+    if least >= 0.98:
+        return 0.98, 1.0
+    low = max(math.floor(round(least * 10, 6)), 0)
+    return low / 10, max(math.ceil(round(score[0] * 10, 6)), low + 1) / 10
 
 
 def histogram(whole: Distribution, selected: Distribution, name: str) -> Histogram | None:

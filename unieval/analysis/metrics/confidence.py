@@ -1,7 +1,5 @@
 """How results depend on confidence: curves against the threshold, outcomes by score, and calibration."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,6 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import Tally, share
 from unieval.core.outcomes import OUTCOMES, Outcome
 from unieval.matching.arrays import count_before
-from unieval.matching.pairs import PairTable
 
 CALIBRATION_BINS = 10
 
@@ -45,19 +42,6 @@ def threshold_curve(unthresholded: Distribution, thresholds: np.ndarray) -> pd.D
     )
     rates = {"precision": tally.precision, "recall": tally.recall, "f1": tally.f1}
     return pd.DataFrame(rates, index=pd.Index(thresholds, name="threshold"))
-
-
-def range_in_use(table: PairTable, also: float | None = None) -> tuple[float, float]:
-    """Round bounds on the scores that the thresholds keep, and on `also`: (0.9, 1) at a threshold of 0.93."""
-    score = table.matches.overlaps.score
-    if score is None or not len(score):
-        return 0.0, 1.0
-    threshold = min([table.confidence, *(own for _, own in table.by_class)])
-    least = min(max(threshold, score[-1]), score[0], 1 if also is None else also)
-    if least >= 0.98:
-        return 0.98, 1.0
-    low = max(math.floor(round(least * 10, 6)), 0)
-    return low / 10, max(math.ceil(round(score[0] * 10, 6)), low + 1) / 10
 
 
 def outcomes_by_confidence(

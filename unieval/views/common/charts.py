@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from unieval.analysis.distribution.histograms import range_in_use
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.metrics import METRICS, confidence
 from unieval.analysis.metrics.curves import Curve
@@ -120,7 +121,7 @@ def by_confidence(shown: Distribution) -> dict[str, go.Figure]:
     unthresholded = shown.unthresholded()
     if unthresholded.dataset.predictions.score is None or not unthresholded.predictions.any():
         return {}
-    in_use = confidence.range_in_use(shown.table, least_confidence(shown.conditions))
+    in_use = range_in_use(shown.table, least_confidence(shown.conditions))
     counts = confidence.outcomes_by_confidence(unthresholded, within=in_use)
     figures = {} if counts.empty else {"outcomes": _stacked_outcomes(counts, *in_use)}
     best, current = shown.table.matches.best_confidence, shown.table.confidence
