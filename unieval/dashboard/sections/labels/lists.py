@@ -63,7 +63,7 @@ def _flagged(run: Run, flags: dict[str, str]) -> None:
         st.caption("No image is flagged. Flag one in the editor, from a suggestion or from any tile.")
         return
     markup = lists.flagged(list(flags.items())[::-1][:_MOST_LISTED], not hosting.read_only())
-    component.show(markup, *STYLES, key="label-flagged", on_event=partial(_act, run))
+    component.show(markup, *STYLES, key="label-flag-list", on_event=partial(_act, run))
     _say_if_cut(len(flags))
 
 
