@@ -43,6 +43,21 @@ def test_the_real_model_finds_concepts_and_embeds_each_picture_once(colours, mon
 
 
 @needs_extra
+def test_the_grid_by_meaning_puts_real_things_of_a_kind_together(real_data):
+    folder = real_data / "coco"
+    sides = folder / "instances_gt.json", folder / "pred_detr_r50_bbox.json"
+    found = evaluate(*sides, images=folder / "images").where(outcome="correct", size=(0.03, None))
+    four = found.where(true_class=list(found.pairs["true_class"].value_counts().index[1:5]))  # not people
+
+    def alike_neighbours(order):
+        cells = four.grid(order=order, tiles=36, columns=6).cells
+        kinds = cells.pivot(index="row", columns="column", values="true_class").to_numpy()
+        return np.append(kinds[1:] == kinds[:-1], kinds[:, 1:] == kinds[:, :-1]).mean()
+
+    assert alike_neighbours("meaning") > max(alike_neighbours("similarity"), 0.5)  # chance gives a quarter
+
+
+@needs_extra
 def test_a_gpu_is_used_where_torch_has_one(monkeypatch):
     """Torch's device "meta" stands in. It computes nothing, but like a GPU refuses tensors from elsewhere."""
     import torch
