@@ -104,7 +104,7 @@ def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
     if not all(taken) or not settled(taken):
         return None
     names = ((role, name) for role, each in files.items() for name in each.entries)
-    hashed, outline = [], []
+    hashed, outline = [], list[str]()
     for (role, name), entry, stamp in zip(names, entries, filter(None, taken), strict=True):
         if isinstance(entry, Member) or (role != "predictions" and is_picture(name)):
             outline.append(f"{name}\0{stamp}")

@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 from uuid import UUID, uuid4
@@ -26,6 +28,7 @@ PICTURE_SUFFIXES = {
 }
 _ENDINGS = PICTURE_SUFFIXES | {".txt", ".xml", ".json"}
 _UTF8_FLAG = 0x800
+_ORDINARY = re.compile(r"(?:[^\W_][^/\\]*/)*[^\W_][^/\\]*(?<!\.zip)(?<!\.db)(?<!\.ini)", re.IGNORECASE)
 UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -147,6 +150,10 @@ class Files:
         return decode(self.read(name, limit), self.title(name))
 
 
+class _Unpacked(Files):
+    """What `as_files` gives, and need not go through again."""
+
+
 def decode(data: bytes, source: str) -> str:
     try:
         return data.decode(json.detect_encoding(data))
@@ -179,12 +186,12 @@ def below_shared_folder(names: Sequence[str]) -> list[str]:
 
 
 def suffix(name: str) -> str:
-    _, dot, ending = base(name).rpartition(".")
-    return dot + ending.lower() if dot else ""
+    _, dot, ending = name.rpartition(".")
+    return dot + ending.lower() if dot and "/" not in ending else ""
 
 
 def is_picture(name: str) -> bool:
-    return suffix(name) in PICTURE_SUFFIXES
+    return name[name.rfind(".") :].lower() in PICTURE_SUFFIXES
 
 
 def without_ending(name: str) -> str:
@@ -202,8 +209,10 @@ def as_files(source: Any) -> Files:
     """A path or an upload with its ZIPs opened, and without what operating systems leave in folders."""
     if not is_stored(source):
         raise InputError(f"Expected a file, a folder or a ZIP, but got a {type(source).__name__}.")
+    if isinstance(source, _Unpacked):
+        return source
     files = source if isinstance(source, Files) else on_disk(source)
-    return Files(files.name, dict(sorted(_unpacked(files, depth=0), key=lambda item: item[0])))
+    return _Unpacked(files.name, dict(sorted(_unpacked(files, depth=0), key=itemgetter(0))))
 
 
 def one_file(source: Any, purpose: str) -> tuple[Files, str]:
@@ -269,6 +278,9 @@ def on_disk(
 
 def _unpacked(files: Files, depth: int) -> Iterator[tuple[str, Entry]]:
     for given, entry in files.entries.items():
+        if _ORDINARY.fullmatch(given):  # nearly all are, and this takes a fifth of the time
+            yield given, entry
+            continue
         parts = [part for part in given.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         name = "/".join(parts)
         is_hidden = len(files.entries) > 1 and any(part[0] in ".~" or part == "__MACOSX" for part in parts)

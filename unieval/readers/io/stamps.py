@@ -1,5 +1,6 @@
 """Whether files are the same as before: by what the file system says of them, or by their content."""
 
+import io
 import os
 import time
 from collections.abc import Iterable, Mapping
@@ -54,10 +55,12 @@ def settled(taken: Iterable[Stamp | None]) -> bool:
 def content_digest(paths: Iterable[Path | Confined]) -> bytes:
     digest, block = blake3(), memoryview(bytearray(_BLOCK_BYTES))
     for path in paths:
-        with open(path, "rb", buffering=0) as file:
+        with io.FileIO(path) as file:
+            size = 0
             while count := file.readinto(block):
                 digest.update(block[:count])
-            digest.update(file.tell().to_bytes(8))
+                size += count
+        digest.update(size.to_bytes(8))
     return digest.digest()
 
 
