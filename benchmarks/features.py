@@ -115,6 +115,7 @@ def _library_rows(bench: Bench, sets: dict[str, Workload]) -> Iterator[list[str]
         yield [step, *(str(column.get(step, "n/a")) for column in columns)]
 
 
+@empty_cache()
 def _command(*arguments: object) -> tuple[float, int]:
     """Seconds and peak bytes. The process reports its own peak: its parent's would hide a small one."""
     script = (

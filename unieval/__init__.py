@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from unieval import cache as _cache  # noqa: F401  It notes the time before any other source is read.
+
 __version__ = "0.1.0"
 __all__ = [
     "Comparison",

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -50,17 +51,27 @@ def put(tmp_path):
     return written
 
 
+def _numbers(evaluation):
+    part = evaluation.where(image=list(evaluation.dataset.images.names[::2]))
+    return evaluation.metrics(), evaluation.error_costs(), evaluation.classes().to_csv(), part.metrics()
+
+
 @pytest.fixture
 def twice(parsed):
     def check(*inputs, **options):
         first = unieval.evaluate(*inputs, **options)
+        numbers = _numbers(first)
         finish_writing()
         parsed.clear()
-        again = unieval.evaluate(*inputs, **options)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("unieval.matching.matches.find_overlaps", None)
+            patch.setattr("unieval.analysis.metrics.coco_matches._match", None)
+            again = unieval.evaluate(*inputs, **options)
+            again.metrics()
         assert not parsed
         assert_same(first.dataset, again.dataset)
         assert (first.notes, first.alerts) == (again.notes, again.alerts)
-        np.testing.assert_equal(first.metrics(), again.metrics())
+        np.testing.assert_equal(_numbers(again), numbers)
         pd.testing.assert_frame_equal(first.pairs, again.pairs, check_exact=True)
         return again
 
@@ -150,6 +161,27 @@ def test_a_question_is_asked_again_and_each_answer_has_its_own_entry(put, twice)
             read(truth, model)
         accuracies.add(twice(truth, model, positive_class=positive).metrics()["accuracy"])
     assert accuracies == {0.75, 0.25}
+
+
+def test_other_settings_and_changed_datasets_get_matches_of_their_own(coco, monkeypatch):
+    def variants():
+        usual = unieval.evaluate(*coco)
+        fewer = replace(
+            usual.dataset,
+            max_predictions=1,
+            predictions=replace(usual.dataset.predictions, score=1 - usual.dataset.predictions.score),
+        )
+        others = (
+            unieval.evaluate(*coco, **given) for given in ({"iou": 0.9}, {"iou": 0.85, "min_overlap": 0.01})
+        )
+        every = usual, *others, usual.at(iou=0.8), unieval.Evaluation.of(fewer)
+        numbers = [(each.metrics(), each.pairs.to_csv()) for each in every]
+        finish_writing()
+        return numbers
+
+    first, again = variants(), variants()
+    monkeypatch.setenv("UNIEVAL_DISK_CACHE_MB", "0")
+    assert first == again == variants() and len(set(map(repr, first))) == 5
 
 
 def test_side_data_in_memory_counts(put, twice):

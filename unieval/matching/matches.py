@@ -1,10 +1,11 @@
 """Every prediction's outcome and partner. These hold at any confidence threshold."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from unieval.cache.derived import derived, follows
 from unieval.core.dataset import Dataset
 from unieval.core.outcomes import Outcome
 from unieval.core.settings import Settings
@@ -67,6 +68,14 @@ class Matches:
 
 def match(dataset: Dataset, settings: Settings, known: Overlaps | None = None) -> Matches:
     """Match a dataset, reusing overlaps that are `known` if they reach low enough."""
+    if known is not None:
+        return _match(dataset, settings, known)
+    matches = derived(dataset, repr(settings), partial(_match, dataset, settings, None), (dataset, settings))
+    follows(matches.overlaps, dataset, f"overlaps from {matches.overlaps.floor!r}")
+    return matches
+
+
+def _match(dataset: Dataset, settings: Settings, known: Overlaps | None) -> Matches:
     threshold = min(settings.iou, ALMOST_ONE)
     least = min(settings.min_overlap, threshold)
     overlaps = known if known is not None and known.floor <= least else find_overlaps(dataset, least)

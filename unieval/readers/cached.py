@@ -4,96 +4,116 @@ Errors and questions are never stored, and neither is anything that came in memo
 """
 
 import dataclasses
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unieval.cache import folder
+from unieval.cache.derived import Steps, comes_from
 from unieval.cache.later import later
 from unieval.cache.shelves import Shelf, key_of, shelf
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
-from unieval.readers.io.files import Entry, Files, Member, as_files, is_picture, is_stored
+from unieval.core.progress import Progress, silent
+from unieval.readers.io.files import Files, Member, as_files, is_picture, is_stored
 from unieval.readers.io.stamps import Stamp, content_digest, origins, settled, stamps
 from unieval.readers.options import Options
 from unieval.tasks import TASKS, federated
 
 Inputs = Mapping[str, Any]  # the truth, the predictions, and what lies beside them, by keyword
-Read = Callable[[Inputs], Dataset]
+Read = Callable[[Inputs, Progress], Dataset]
 _SMALL_IN_MEMORY = ("classes", "hierarchy", "metadata")
 _FIELDS = [field.name for field in dataclasses.fields(Dataset)]
 
 
-def read_cached(inputs: Inputs, options: Options, read: Read, read_quietly: Read) -> Dataset:
-    """`read(inputs)`, unless it is known. `read_quietly` may be called long after, for a part of it."""
+def read_cached(
+    inputs: Inputs, options: Options, read: Read, progress: Progress, finish: Callable[[Dataset], Dataset]
+) -> Dataset:
+    """`finish(read(inputs, progress))`, but no reading if it is known. `finish` must not change any match."""
     if not all(is_stored(source) or role in _SMALL_IN_MEMORY for role, source in inputs.items()):
-        return read(inputs)
+        return finish(read(inputs, progress))
     try:
         opened = {role: as_files(each) if is_stored(each) else each for role, each in inputs.items()}
     except InputError:
-        return read(inputs)  # which names the first fault
+        return finish(read(inputs, progress))  # which names the first fault
     seen = _look_at(opened, options) if folder.limit() else None
-    if seen and (dataset := seen.find(read_quietly)):
-        return _read_only(dataset)
-    dataset = _read_only(read(opened))
-    if seen:
-        later(partial(seen.store, _own_copy(dataset)))
-    return dataset
+    if seen is None:
+        return finish(_read_only(read(opened, progress)))
+    if (dataset := seen.find(read)) is None:
+        seen.store(dataset := read(opened, progress))
+    comes_from(finished := finish(_read_only(dataset)), seen)
+    return finished
 
 
-@dataclass(frozen=True)
 class _Seen:
     """The inputs, as they were before they were read."""
 
-    inputs: Inputs
-    entries: list[Entry]
-    stamps: list[Stamp | None]
-    hashed: list[Any]  # the files that go by their content
-    shelf: Shelf  # it holds the readings of files with these names and sizes
-
-    def _content(self) -> bytes:
-        return key_of(content_digest(self.hashed))
+    def __init__(self, inputs: Inputs, taken: list[Stamp | None], hashed: list[Any], shelf: Shelf) -> None:
+        self._inputs, self._stamps = inputs, taken
+        self._files = [each.entries for each in inputs.values() if isinstance(each, Files)]
+        self._entries = [entry for entries in self._files for entry in entries.values()]
+        self._hashed = hashed  # the files that go by their content
+        self._shelf = shelf  # it holds what comes of files with these names and sizes
+        self._is_first = shelf.is_empty  # and then the caller waits for no hash
+        self._content: bytes | None = None
+        self._is_checked = False
+        self._turn = threading.Lock()
 
     def _is_unchanged(self) -> bool:
-        return stamps(self.entries) == self.stamps
+        return stamps(self._entries) == self._stamps
+
+    def get(self, steps: Steps, outside: Sequence[Any]) -> Any:
+        if self._is_first or self._content is None:
+            return None
+        return self._shelf.get(key_of(self._content, steps), outside)
+
+    def put(self, steps: Steps, value: Any, outside: Sequence[Any]) -> None:
+        later(partial(self._write, steps, value, outside), self)
+
+    def _write(self, steps: Steps, value: Any, outside: Sequence[Any]) -> None:
+        with self._turn, suppress(OSError):
+            if not self._is_checked:  # that the content hashed is the content read
+                content = self._content or content_digest(self._hashed)
+                self._content, self._is_checked = content if self._is_unchanged() else None, True
+            if self._content:
+                self._shelf.put(key_of(self._content, steps), value, self._origins, outside)
+
+    @cached_property
+    def _origins(self) -> set[str]:
+        return {place for entries in self._files for place in origins(entries) or ()}
 
     def find(self, read: Read) -> Dataset | None:
-        if self.shelf.is_empty:  # so a first reading does not wait for the hashes
-            return None
-
         def again(of_training: bool, name: str) -> Callable[..., Any]:
             return lambda *given: getattr(_part(self._read_again(read), of_training), name)(*given)
 
         with suppress(OSError):
-            return self.shelf.get(self._content(), self._outside(again))
-        return None
+            self._content = None if self._is_first else content_digest(self._hashed)
+        dataset = self.get((), self._outside(again))
+        self._is_first, self._is_checked = dataset is None, dataset is not None
+        return dataset
 
     def _read_again(self, read: Read) -> Dataset:
         if not self._is_unchanged():
             raise InputError("The files have changed since they were evaluated. Evaluate them again.")
-        return read(self.inputs)
+        return read(self._inputs, silent)
 
     def store(self, dataset: Dataset) -> None:
         def function(of_training: bool, name: str) -> Any:
             value = getattr(_part(dataset, of_training), name)
             return value if callable(value) and not dataclasses.is_dataclass(value) else None
 
-        files = (each.entries for each in self.inputs.values() if isinstance(each, Files))
-        places = {place for entries in files for place in origins(entries) or ()}
-        with suppress(OSError):
-            content = self._content()
-            if self._is_unchanged():
-                self.shelf.put(content, dataset, places, self._outside(function))
+        self.put((), _own_copy(dataset), self._outside(function))
 
     def _outside(self, function: Callable[[bool, str], Any]) -> list[Any]:
         """What a dataset refers to, and no entry can hold: files, its task, and functions."""
         functions = (function(of_training, name) for of_training in (False, True) for name in _FIELDS)
-        return [*functions, *self.entries, *TASKS.values(), *federated.VARIANTS]
+        return [*functions, *self._entries, *TASKS.values(), *federated.VARIANTS]
 
 
 def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
@@ -113,7 +133,7 @@ def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
             hashed.append(entry)
     given = {role: (each.name, len(each.entries)) if role in files else each for role, each in inputs.items()}
     own = shelf("reading", options, list(files), given, outline, list(TASKS))
-    return _Seen(inputs, entries, taken, hashed, own) if own else None
+    return _Seen(inputs, taken, hashed, own) if own else None
 
 
 def _part(dataset: Dataset, of_training: bool) -> Dataset:

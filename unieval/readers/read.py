@@ -91,14 +91,17 @@ def read(
     given = {
         name: value for name, value in (("truth", truth), ("predictions", predictions)) if value is not None
     }
-    dataset = read_cached(
-        given | beside, options, partial(_read, options, progress), partial(_read, options, silent)
+    return read_cached(
+        given | beside, options, partial(_read, options), progress, partial(_finished, group, paths)
     )
+
+
+def _finished(group: str | None, paths: tuple[Path, ...], dataset: Dataset) -> Dataset:
     _check_group(group, dataset)
     return replace(dataset, group=group, reading=replace(dataset.reading, paths=paths))
 
 
-def _read(options: Options, progress: Progress, inputs: Inputs) -> Dataset:
+def _read(options: Options, inputs: Inputs, progress: Progress) -> Dataset:
     beside = dict(inputs)
     sides = beside.pop("truth", None), beside.pop("predictions", None)
     tables: list[TableReading] = []

@@ -1,15 +1,16 @@
 """COCO's matches at every size and IoU threshold. They are found once; any choice of images is a recount."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from unieval.analysis.metrics.precision import interpolated_precision
+from unieval.cache.derived import derived
 from unieval.core.cores import on_two_cores
-from unieval.core.dataset import Dataset
+from unieval.core.dataset import Dataset, Objects
 from unieval.matching.arrays import inverse, rank_in_group, run_lengths, running_total, stable_order
 from unieval.matching.greedy import claim_then_ignore
 from unieval.matching.overlaps import Overlaps
@@ -105,8 +106,18 @@ def _events(matched: _Matched, at: int, in_range: np.ndarray) -> tuple[np.ndarra
     return step.astype(np.intp), matched.position[event].astype(np.intp), hit_bits[event] >> step & 1 > 0
 
 
+@dataclass(init=False, repr=False, eq=False)
 class CocoMatches:
     """COCO's 4 ranges of size × 10 IoU thresholds, matched at once as the bits of one integer."""
+
+    _objects: Objects
+    _classes: int
+    _cap: int
+    _recall_caps: tuple[int, ...]
+    _image: np.ndarray  # at each position
+    _turn: np.ndarray  # each position's rank in its image and class
+    _class_start: np.ndarray
+    _ranges: dict[str, _AreaRange]
 
     def __init__(self, overlaps: Overlaps) -> None:
         dataset, objects = overlaps.dataset, overlaps.dataset.objects
@@ -188,5 +199,7 @@ _known: WeakKeyDictionary[Overlaps, CocoMatches] = WeakKeyDictionary()
 def coco_matches(overlaps: Overlaps) -> CocoMatches:
     """Found once, and kept for as long as the overlaps are."""
     if overlaps not in _known:
-        _known[overlaps] = CocoMatches(overlaps)
+        _known[overlaps] = derived(
+            overlaps, "COCO", partial(CocoMatches, overlaps), [overlaps.dataset.objects]
+        )
     return _known[overlaps]
