@@ -24,6 +24,7 @@ ev = unieval.evaluate("truth.json", "found.json", images="images.zip")
 reveal_type(ev.where(outcome="missed").metrics())
 reveal_type(unieval.compare(ev, ev).b.corrected([]).evaluation)
 reveal_type(unieval.__version__)
+reveal_type([ev.show().url, unieval.show({"a": ev}).url, ev.save("run").id])
 unieval.evaluate("truth.json", iou="high")
 unieval.evaluate("truth.json", image="images.zip")
 unieval.evalute
@@ -47,7 +48,7 @@ def test_mypy_sees_real_types_from_outside(tmp_path):
         command, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)}, capture_output=True, text=True
     ).stdout
     revealed = re.findall(r'Revealed type is "(.*)"', said.replace("builtins.", ""))
-    assert revealed == ["dict[str, float | None]", "unieval.evaluation.core.Evaluation", "str"]
+    assert revealed == ["dict[str, float | None]", "unieval.evaluation.core.Evaluation", "str", "list[str]"]
     assert re.findall(r"error: .*\[(.*)\]", said) == ["arg-type", "call-arg", "attr-defined"]
 
 
