@@ -5,6 +5,7 @@ import pandas as pd
 from pycocotools import mask as rle
 
 import unieval
+from unieval.analysis.label_issues.correction import UNKNOWN_SIDE
 from unieval.analysis.label_issues.fixes import Fix, Mask
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
@@ -48,8 +49,9 @@ def random_shape(random, dataset, image):
     )
     shape = {"new_box": box, "new_area": box[2] * box[3]}
     if dataset.task.shapes is Masks:
-        mask = random_mask(random, *size.astype(int))
-        box, area = tuple(rle.toBbox(mask).tolist()), float(rle.area(mask))
+        unit = UNKNOWN_SIDE if dataset.normalised else 1
+        mask = random_mask(random, *(size * unit).astype(int))
+        box, area = tuple((rle.toBbox(mask) / unit).tolist()), float(rle.area(mask) / unit**2)
         return {
             "new_box": box,
             "new_area": area,

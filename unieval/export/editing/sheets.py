@@ -65,7 +65,9 @@ class Delimited(Sheet):
             value = Numbers.like(filter(None, self._table.opening(header, _SAMPLED)))(value)
         text = "" if value is None else json.dumps(value) if isinstance(value, list | dict) else str(value)
         text = text if re.fullmatch(r"-[\d.,]+", text) else as_text(text)
-        if like.lstrip().startswith('"') or re.search(rf'["\r\n{re.escape(self._separator)}]', text):
+        if (text and like.lstrip().startswith('"')) or re.search(
+            rf'["\r\n{re.escape(self._separator)}]', text
+        ):
             text = '"' + text.replace('"', '""') + '"'
         return " " * like.startswith(" ") + text
 
