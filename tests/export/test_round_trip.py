@@ -119,6 +119,26 @@ def runs(x, y, width, height):
     return " ".join(f"{column * w.HEIGHT + y + 1} {height}" for column in range(x, x + width))
 
 
+def nested(ending, objects):
+    """A row an image. The last has no objects, and the one before it no row."""
+    rows = [
+        {"file_name": f"{w.stem(at)}.jpg", "site": {"id": at}}
+        | objects(w.on_image(SCENE, at) if at < 10 else [])
+        for at in (*range(10), 11)
+    ]
+    return w.saved(pd.DataFrame(rows), ending)
+
+
+def as_lists(own):
+    columns = {"bbox": [box for _, box in own], "category": [name for name, _ in own]}
+    return {"objects": columns | {"area": [box[2] * box[3] for _, box in own]}}
+
+
+def as_records(own):
+    edges = ("xmin", "ymin", "xmax", "ymax")
+    return {"objects": [{"label": n, "box": dict(zip(edges, w.corners(*b), strict=True))} for n, b in own]}
+
+
 NAMES = w.data_yaml(SCENE)
 BOXES, MASKS, ORIENTED = ("detection",), ("detection", "segmentation"), ("detection", "oriented")
 POSES = ("detection", "keypoints")
@@ -166,6 +186,8 @@ TRUTHS = {
     "open images": (w.open_images(SCENE), BOXES),
     "a box a cell": (w.saved(in_one_cell("bbox", lambda *box: list(box)), "csv"), BOXES),
     "a list a cell": (w.saved(in_one_cell("bbox", lambda *box: list(box)), "parquet"), BOXES),
+    **{f"lists in {ending}": (nested(ending, as_lists), BOXES) for ending in ("jsonl", "parquet", "csv")},
+    **{f"records in {ending}": (nested(ending, as_records), BOXES) for ending in ("jsonl", "parquet")},
     "run lengths": (w.saved(in_one_cell("EncodedPixels", runs), "csv"), ("segmentation",)),
     "polygon cells": (w.saved(in_one_cell("polygon", w.outline), "csv"), ("segmentation",)),
 }
@@ -217,6 +239,7 @@ CLASSES = {
     **{ending: classes(ending, label=ONE, site="north") for ending in ("csv", "jsonl", "parquet", "xlsx")},
     "categories": w.saved(pd.DataFrame({"image": IMAGES, "label": pd.Categorical(ONE)}), "parquet"),
     "ids and names": classes(class_id=[10 + image % 3 for image in range(30)], class_name=ONE),
+    "a field in a field": classes("jsonl", truth=[{"label": name, "by": "me"} for name in ONE]),
     "one hot": classes(**marks([[name] for name in ONE])),
     "folders": {f"val/{name}/{image}": w.picture() for name, image in zip(ONE, IMAGES, strict=True)},
     "label studio": choices([[name] for name in ONE]),

@@ -76,7 +76,7 @@ def test_an_ending_gives_what_it_says(tmp_path):
 @pytest.mark.parametrize(
     ("truth", "reason"),
     [
-        (w.coco(SCENE), "it has no files"),
+        (w.coco(SCENE), "not read from files"),
         (w.file("gt.txt", "1,1,10,10,30,30,1,1,1\n"), "reads MOT, but does not"),
     ],
 )
@@ -153,3 +153,12 @@ def test_a_change_that_touches_no_label_is_carried_over(tmp_path):
     file.write_text("<!-- checked -->" + file.read_text())
     written = evaluation.corrected([fix_of(evaluation.dataset, 0, "wrong_class", new_class="dog")]).files()
     assert written.text("Annotations/img000.xml") == file.read_text().replace("cat", "dog")
+
+
+def test_fixes_to_a_corrected_evaluation_keep_the_earlier_ones():
+    found = w.results(SCENE)[:3]
+    evaluation = unieval.evaluate(w.bunch(TRUTHS["coco"][0]), found, only_predicted_images=True)
+    once = evaluation.corrected([fix_of(evaluation.dataset, 0, "deleted_label")]).evaluation
+    twice = once.corrected([fix_of(once.dataset, 0, "deleted_label")])
+    assert not twice.is_in_own_format
+    assert len(json.loads(twice.to_bytes())["annotations"]) == len(SCENE.objects) - 2

@@ -108,7 +108,9 @@ class CorrectedTruth(Generic[Result]):
     @cached_property
     def evaluation(self) -> Result:
         """The model against the corrected truth, at the same thresholds. Its own fixes favour it."""
-        return self._evaluate(self._correction.corrected())
+        whole = self._original.whole_truth and (lambda: self._of_whole_truth.corrected())
+        # No files hold these labels, so further fixes to them cannot be written back.
+        return self._evaluate(replace(self._correction.corrected(), origin=None, whole_truth=whole))
 
     @property
     def flags(self) -> dict[str, str]:
@@ -157,13 +159,17 @@ class CorrectedTruth(Generic[Result]):
         statuses = {fix: status for part in self._parts for fix, status in part.statuses().items()}
         return _described(list(statuses), not self._is_table).assign(status=list(statuses.values()))
 
-    def to_bytes(self) -> bytes:
-        """Whatever its own format: COCO JSON, or CSV for labels of whole images."""
+    @cached_property
+    def _of_whole_truth(self) -> Correction:
         whole = self._whole_truth
         # One file cannot hold images in pixels beside others whose size is unknown.
         if whole is None or whole.normalised != self._original.normalised:
-            return converted(self._correction)
-        return converted(fitted(Correction.of(whole, self._fixes, self._boxes_as_masks)))
+            return self._correction
+        return fitted(Correction.of(whole, self._fixes, self._boxes_as_masks))
+
+    def to_bytes(self) -> bytes:
+        """Whatever its own format: COCO JSON, or CSV for labels of whole images."""
+        return converted(self._of_whole_truth)
 
     @cached_property
     def _rewritten(self) -> Rewritten:

@@ -58,7 +58,7 @@ def rewrite(corrections: Sequence[Correction]) -> Rewritten:
     dataset = corrections[0].dataset
     origin: Origin = dataset.origin
     if origin is None:
-        raise Unwritable("it has no files of labels")
+        raise Unwritable("these labels were not read from files")
     if (writer := writer_of(dataset)) is None:
         raise Unwritable(f"unieval reads {dataset.reading.truth_format}, but does not write it")
     if origin.is_expanded and dataset.task.has_shapes:

@@ -50,12 +50,12 @@ def _nested_cells(table: Table, header: str) -> list[Any] | None:
     if not (is_text or table.is_nested(header) or (hasattr(first, "tolist") and np.ndim(first))):
         return None
     try:
-        return [_parsed(cell) if is_text else _plain(cell) for cell in table.column(header)]
+        return [parsed_cell(cell) if is_text else _plain(cell) for cell in table.column(header)]
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
 
 
-def _parsed(cell: Any) -> Any:
+def parsed_cell(cell: Any) -> Any:
     if not isinstance(cell, str) or not cell:
         return None
     try:

@@ -32,7 +32,7 @@ def write_boxes(rows: Rows) -> None:
         if own and sum(edit.removes for edit in edits) == len(edits) == len(job.rows_on(image)):
             for header in set(rows.table.headers).difference(rows.of_images):
                 sheet.set(own[-1], header, None)
-            edits = [edit for edit in edits if edit.row is not None and job.record(edit.row) != own[-1]]
+            edits = [edit for edit in edits if edit.row is not None and rows.record(edit.row) != own[-1]]
             job.note("An image that has lost its last label keeps a row with no box.")
         for edit in edits:
             cells = {} if edit.name is None else rows.class_cells(edit.name)
@@ -42,9 +42,9 @@ def write_boxes(rows: Rows) -> None:
             if edit.row is None and not bare:
                 sheet.add(cells, own[-1] if own else rows.last)
             elif edit.row is not None and edit.removes:
-                sheet.remove(job.record(edit.row))
+                sheet.remove(rows.record(edit.row))
             else:
-                number = bare.pop() if edit.row is None else job.record(edit.row)
+                number = bare.pop() if edit.row is None else rows.record(edit.row)
                 for header, value in cells.items():
                     sheet.set(number, header, value)
 
@@ -77,7 +77,7 @@ class _Shapes:
 
     def _model(self, header: str) -> Any:
         """The first label's cell that is not empty."""
-        cells = (self._rows.sheet.get(self._job.record(row), header) for row in range(len(self._job.raw)))
+        cells = (self._rows.sheet.get(self._rows.record(row), header) for row in range(len(self._job.raw)))
         return next((cell for cell in cells if cell not in (None, "", [], -1, "-1")), [])
 
     @cached_property
@@ -87,7 +87,7 @@ class _Shapes:
         if self._box is None or raw.boxes is None or not len(raw):
             return {}
         sample = np.arange(len(raw))[:: len(raw) // 200 + 1]
-        at = table.row_numbers.searchsorted([self._job.record(row) for row in sample.tolist()])
+        at = table.row_numbers.searchsorted([self._rows.record(row) for row in sample.tolist()])
         spare = set(table.headers).difference(self._box.roles.values(), self._rows.of_images)
         return {
             header: name

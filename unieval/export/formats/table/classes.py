@@ -35,26 +35,26 @@ def _separator(rows: Rows) -> str | None:
 
 def _write_columns(rows: Rows) -> None:
     job, headers = rows.job, rows.roles["class_scores"]
-    numbers = rows.table.matrix(headers)
-    # A list of names may have put the classes in another order than their columns.
-    at = rows.table.row_numbers.searchsorted([job.record(row) for row in range(len(job.raw))])
-    header_of = {name: _column_of(name, label, rows, numbers, at) for name, label in job.classes.items()}
+    marks = rows.table.matrix(headers)
     for image in job.by_image:
-        (number,), wanted = rows.of_image(image), job.labels_of(image)
-        if lacking := [name for name in wanted if header_of.get(name) is None]:
-            raise Unwritable(f'it has a column a class, and none for "{lacking[0]}"')
-        marked = {header_of[name] for name in wanted}
-        for header, was in zip(headers, numbers[rows.table.row_numbers.searchsorted(number)], strict=True):
+        (number,), marked = (
+            rows.of_image(image),
+            {_column_of(name, rows, marks) for name in job.labels_of(image)},
+        )
+        for header, was in zip(headers, marks[rows.table.row_numbers.searchsorted(number)], strict=True):
             if was != (header in marked):
                 rows.sheet.set(number, header, rows.like(header, int(header in marked)))
 
 
-def _column_of(name: str, label: int, rows: Rows, numbers: np.ndarray, at: np.ndarray) -> str | None:
-    """The column that marks exactly a class's images. Of several, the one with its name or in its place."""
-    headers, has_it = rows.roles["class_scores"], np.zeros(len(numbers))
-    has_it[at[rows.job.raw.label == label]] = 1
-    fitting = [header for header, column in zip(headers, numbers.T, strict=True) if (column == has_it).all()]
-    return max(fitting, key=lambda h: (h == name, headers.index(h) == label, name in h), default=None)
+def _column_of(name: str, rows: Rows, marks: np.ndarray) -> str:
+    """The column that marks exactly a class's images, as its header may not be its name."""
+    job, headers = rows.job, rows.roles["class_scores"]
+    own = np.flatnonzero(job.raw.label == (label := job.classes.get(name, -1)))
+    at = rows.table.row_numbers.searchsorted(list(map(rows.record, own.tolist())))
+    columns = [c for c in np.flatnonzero(marks[at].all(axis=0)).tolist() if marks[:, c].sum() == len(own)]
+    if label < 0 or not columns:
+        raise Unwritable(f'it has a column a class, and none for "{name}"')
+    return headers[max(columns, key=lambda c: (headers[c] == name, c == label, name in headers[c]))]
 
 
 def _write_rows(rows: Rows) -> None:
@@ -62,7 +62,7 @@ def _write_rows(rows: Rows) -> None:
     job, sheet = rows.job, rows.sheet
     for image in job.by_image:
         own, wanted = rows.of_image(image), _wanted(rows, image)
-        had = {job.record(row): list(job.classes)[job.raw.label[row]] for row in job.rows_on(image).tolist()}
+        had = {rows.record(row): list(job.classes)[job.raw.label[row]] for row in job.rows_on(image).tolist()}
         new = [name for name in wanted if name not in had.values()]
         for number in (number for number in own if had.get(number) not in wanted):
             if new:
@@ -80,7 +80,7 @@ def _write_rows(rows: Rows) -> None:
 
 def _write_cells(rows: Rows) -> None:
     job, header, separator = rows.job, rows.roles["label"], _separator(rows)
-    model = rows.sheet.get(job.record(0), header)
+    model = rows.sheet.get(rows.record(0), header)
     for image in job.by_image:
         names = _wanted(rows, image)
         tags: list[Any] = names if job.raw.class_ids is None else [class_number(job, name) for name in names]
@@ -96,4 +96,5 @@ def _wanted(rows: Rows, image: int) -> list[str]:
     """With the table's word for "no label", such as "No Finding", where it has no other."""
     job = rows.job
     names = [name for name in job.labels_of(image) if name not in job.no_label]
-    return names or job.no_label[:1]
+    has_blanks = not np.bincount(job.raw.image, minlength=len(job.raw.written_images)).all()
+    return names or ([] if has_blanks else job.no_label[:1])

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unieval.export.editing.nested_sheet import NestedSheet
 from unieval.export.editing.sheets import open_sheet
 from unieval.export.formats.class_lists import class_number
 from unieval.export.formats.writer import Job, Unwritable
+from unieval.matching.arrays import rank_in_group
 from unieval.readers.io.files import is_picture, suffix, without_ending
 from unieval.readers.io.headers import parts
 from unieval.readers.io.nested import flattened
 from unieval.readers.io.table_files import read_table
-from unieval.readers.io.tables import UNNAMED
+from unieval.readers.io.tables import UNNAMED, Table
 from unieval.readers.keys import as_key
 from unieval.readers.options import listed
 
@@ -25,21 +27,34 @@ _OF_IMAGES = ("image", "image_width", "image_height")
 class Rows:
     def __init__(self, job: Job) -> None:
         self.job, self.roles = job, job.raw.columns
-        self.table = read_table(job.origin.truth.files, job.file)
-        flat, split = flattened(self.table)
-        if split is not None or flat.headers != self.table.headers or "detections" in self.roles:
-            raise Unwritable("its rows hold lists of objects, or fields within fields")
-        self.sheet = open_sheet(job.read(job.file), self.table)
+        self.table = table = read_table(job.origin.truth.files, job.file)
+        flat, split = flattened(table)
+        named = {header for headers in self.roles.values() for header in listed(headers)}
+        if "detections" in self.roles or not named <= set(flat.headers):
+            raise Unwritable("one of its cells packs several boxes as text, or a number for each class")
+        self.sheet = open_sheet(job.read(job.file), table)
+        self._flat_rows: np.ndarray | None = None
+        if split is not None or flat.headers != table.headers:
+            self.sheet = NestedSheet(self.sheet, table, flat, split is not None, self.roles.get("image"))
+            self.table = Table(flat.source, flat.format, flat.cells, np.arange(1, len(flat) + 1))
+            numbers = np.array(list(map(job.record, range(len(job.raw)))), int)
+            self._flat_rows = flat.row_numbers.searchsorted(numbers) + 1
+            self._flat_rows += 0 if split is None else rank_in_group(numbers)
+        self._first_rows = self.table.row_numbers[np.unique(flat.row_numbers, return_index=True)[1]]
         self.last = int(self.table.row_numbers[-1])
         self._fresh: dict[str, count[int]] = {}
         self._numbers: dict[str, int] = {}
 
+    def record(self, row: int) -> int:
+        """The number that `sheet` knows a label's row by."""
+        return self.job.record(row) if self._flat_rows is None else int(self._flat_rows[row])
+
     def of_image(self, image: int) -> list[int]:
         """The numbers of its rows, also of one that holds no label."""
-        if own := [self.job.record(row) for row in self.job.rows_on(image).tolist()]:
+        if own := [self.record(row) for row in self.job.rows_on(image).tolist()]:
             return list(dict.fromkeys(own))
         if "image" not in self.roles:
-            return self.table.row_numbers[image:][:1].tolist()
+            return self._first_rows[image:][:1].tolist()
         return self._by_name.get(self.job.images[image], [])[:1]
 
     @cached_property
@@ -59,7 +74,7 @@ class Rows:
         if not self.class_headers and name not in job.classes:
             raise Unwritable("it has no column for the class")
         if len(rows := np.flatnonzero(raw.label == job.classes.get(name, -1))):
-            return {header: self.sheet.get(job.record(rows[0]), header) for header in self.class_headers}
+            return {header: self.sheet.get(self.record(rows[0]), header) for header in self.class_headers}
         return {header: self._new_class(header, name) for header in self.class_headers}
 
     def _new_class(self, header: str, name: str) -> Any:
@@ -87,9 +102,11 @@ class Rows:
         own = {h for role, each in self.roles.items() if role != "metadata" for h in listed(each)}
         spare = [h for h in self.table.headers if h not in own and h not in self.class_headers]
         raw = self.job.raw
+        if isinstance(self.sheet, NestedSheet) and self.sheet.is_split:
+            return named + [header for header in spare if not self.sheet.is_in_list(header)]
         if len(set(raw.image.tolist())) == len(raw):  # with a row an image, nothing tells the two apart
             return named + spare * raw.is_classification
-        at = self.table.row_numbers.searchsorted([self.job.record(row) for row in range(len(raw))])
+        at = self.table.row_numbers.searchsorted([self.record(row) for row in range(len(raw))])
         cells = (self.table.column(header).astype(str).iloc[at].groupby(raw.image) for header in spare)
         return named + [h for h, own in zip(spare, cells, strict=True) if own.nunique().max() <= 1]
 
@@ -109,7 +126,7 @@ class Rows:
             numbers = self.table.maybe_numbers(header)
             is_id = header.startswith(UNNAMED) or set(parts(header)) in ({"id"}, {"object", "id"})
             if is_id and numbers is not None and np.isfinite(numbers).any():
-                fresh = self._fresh.setdefault(header, count(int(np.nanmax(numbers)) + 1))
+                fresh = self._fresh.setdefault(header, count(int(numbers[np.isfinite(numbers)].max()) + 1))
                 cells[header] = self.like(header, next(fresh))
         return cells
 
