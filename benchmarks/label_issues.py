@@ -1,11 +1,16 @@
-"""How many errors planted in real COCO labels each tool finds. It needs UNIEVAL_TEST_DATA."""
+"""How many errors planted in real labels each tool finds. It needs UNIEVAL_TEST_DATA.
+
+The ranking was tuned with seeds from 100, on DETR's and SSDLite's boxes for the COCO photos and on YOLOv2's
+for VOC 2007. Keep the seeds and the other models here out of any tuning.
+"""
 
 import contextlib
 import copy
 import io
-import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +18,22 @@ from pycocotools.mask import iou
 
 import unieval
 from benchmarks.features import real_data
+from benchmarks.image_labels import image_label_rows
 from benchmarks.measure import Bench, print_table
+from unieval.core.dataset import Annotations
+from unieval.matching.arrays import inverse
 
 KINDS = ("wrong_class", "missing_object", "bad_box", "repeated_label")
 SEEDS = range(10)
 EACH, REVIEWED = 25, 200  # errors planted of each kind, and suggestions looked at
+MOST_IMAGES = 800
+BOXES = {
+    "COCO, DETR": ("coco/instances_gt.json", "coco/pred_detr_r50_bbox.json"),
+    "COCO, YOLO": ("coco/instances_gt.json", "coco_more_models/pred_yolo_608.json"),
+    "VOC, YOLOX": ("voc_text/ground-truth.zip", "voc_text/pred_yolox.zip"),
+    "VOC, YOLOv4-tiny": ("voc_text/ground-truth.zip", "voc_text/pred_yolov4_tiny.zip"),
+    "Blood cells, YOLOv8n": ("yolo_blood_cells/data.yaml", "yolo_blood_cells/runs/test/predictions.json"),
+}
 
 
 class Place(NamedTuple):
@@ -25,18 +41,33 @@ class Place(NamedTuple):
     box: list[float]
 
 
-def plant(truth: dict[str, Any], seed: int) -> tuple[dict[str, Any], list[tuple[str, list[Place]]]]:
-    """The spoilt truth, and each error with the places at which a tool may point to it."""
+def plant(
+    truth: dict[str, Any], seed: int, look_alike: dict[int, int] | None = None
+) -> tuple[dict[str, Any], list[tuple[str, list[Place]]]]:
+    """The spoilt truth, and each error with the places at which a tool may point to it.
+
+    With `look_alike`, a wrong class is the one that the model most confuses, and a box is resized, not moved.
+    """
     rng, spoilt, errors = np.random.default_rng(seed), copy.deepcopy(truth), []
     labels = spoilt["annotations"]
     classes = sorted({label["category_id"] for label in labels})
     chosen = rng.permutation([label for label in labels if not label["iscrowd"]])[: EACH * len(KINDS)]
     for kind, label in zip(KINDS * EACH, chosen, strict=True):
         x, y, width, height = box = label["bbox"]
+        was = label["category_id"]
         if kind == "wrong_class":
             label["category_id"] = int(rng.choice([each for each in classes if each != label["category_id"]]))
+            label["category_id"] = (look_alike or {}).get(was, label["category_id"])
         elif kind == "missing_object":
             labels.remove(label)
+        elif kind == "bad_box" and look_alike is not None:
+            wider, taller = (rng.uniform(1.3, 1.8, 2) ** rng.choice([-1, 1])).tolist()
+            label["bbox"] = [
+                x + width * (1 - wider) / 2,
+                y + height * (1 - taller) / 2,
+                width * wider,
+                height * taller,
+            ]
         elif kind == "bad_box":
             across, down = (rng.uniform(0.15, 0.35, 2) * rng.choice([-1, 1], 2)).tolist()
             label["bbox"] = [x + across * width, y + down * height, width, height]
@@ -47,12 +78,42 @@ def plant(truth: dict[str, Any], seed: int) -> tuple[dict[str, Any], list[tuple[
     return spoilt, errors
 
 
-def by_unieval(truth: dict[str, Any], *models: list[Any]) -> list[Place]:
-    first, *others = (unieval.evaluate(truth, results, task="detection") for results in models)
-    issues, ids = (
-        first.label_issues(*others, min_probability=0),
-        {image["file_name"]: image["id"] for image in truth["images"]},
+def as_coco(truth: Path, predictions: Path) -> tuple[dict[str, Any], list[Any], dict[int, int]]:
+    """What every tool can read, and for each class the other one that the model most takes it for."""
+    overlaps = unieval.evaluate(truth, predictions, task="detection").matches.overlaps
+    dataset, objects = overlaps.dataset, overlaps.dataset.objects
+    assert overlaps.score is not None
+
+    def records(side: Annotations, **columns: np.ndarray) -> list[Any]:
+        columns |= {"image_id": side.image + 1, "category_id": side.label + 1, "bbox": side.box}
+        kept = (column[side.image < MOST_IMAGES].tolist() for column in columns.values())
+        return [dict(zip(columns, row, strict=True)) for row in zip(*kept, strict=True)]
+
+    ids = np.arange(1, len(objects) + 1)
+    document = {
+        "images": [
+            {"id": row + 1, "file_name": name} for row, name in enumerate(dataset.images.names[:MOST_IMAGES])
+        ],
+        "categories": [{"id": row + 1, "name": name} for row, name in enumerate(dataset.classes.names)],
+        "annotations": records(objects, id=ids, area=objects.area, iscrowd=objects.ignored.astype(int)),
+    }
+    taken_for = np.zeros((len(dataset.classes),) * 2)
+    confused = np.flatnonzero(~overlaps.same_class & (overlaps.iou >= 0.5))
+    rank = overlaps.rank[confused]
+    np.add.at(
+        taken_for, (objects.label[overlaps.object[confused]], overlaps.label[rank]), overlaps.score[rank]
     )
+    look_alike = {true + 1: int(row.argmax()) + 1 for true, row in enumerate(taken_for) if row.any()}
+    return document, records(dataset.predictions, score=overlaps.score[inverse(overlaps.order)]), look_alike
+
+
+def _evaluated(truth: dict[str, Any], results: list[Any]) -> unieval.Evaluation:
+    return unieval.evaluate(truth, results, task="detection", box_format="xywh", truth_box_format="xywh")
+
+
+def by_unieval(truth: dict[str, Any], results: list[Any], min_probability: float = 0) -> list[Place]:
+    issues = _evaluated(truth, results).label_issues(min_probability=min_probability)
+    ids = {image["file_name"]: image["id"] for image in truth["images"]}
     true, suggested = (
         issues.filter(regex=f"^{side}_(x|y|width|height)").to_numpy() for side in ("true", "suggested")
     )
@@ -129,33 +190,62 @@ def _is_found(error: list[Place], suggestions: list[Place]) -> bool:
     return bool(boxes) and iou([each.box for each in error], boxes, [0] * len(boxes)).max() >= 0.5
 
 
-def _rows(truth: dict[str, Any], detr: list[Any], ssdlite: list[Any]) -> Iterator[list[str]]:
-    tools = {
-        "unieval": lambda spoilt: by_unieval(spoilt, detr),
-        "unieval, with SSDLite's opinion": lambda spoilt: by_unieval(spoilt, detr, ssdlite),
-        "hotcoco": lambda spoilt: by_hotcoco(spoilt, detr),
-        "cleanlab": lambda spoilt: by_cleanlab(spoilt, detr),
-    }
-    trials = [plant(truth, seed) for seed in SEEDS]
-    for name, tool in tools.items():
-        found: Counter[str] = Counter()
-        for spoilt, errors in trials:
-            with contextlib.redirect_stdout(io.StringIO()):
-                suggestions = tool(spoilt)[:REVIEWED]
-            found.update(kind for kind, places in errors if _is_found(places, suggestions))
-        shares = [found[kind] / (EACH * len(trials)) for kind in KINDS]
-        yield [name, *(f"{share:.0%}" for share in (*shares, np.mean(shares[:3]), np.mean(shares)))]
+def _shares(trials: list[Any], results: list[Any]) -> dict[str, str]:
+    """For each kind, the percentages that unieval, hotcoco and cleanlab find."""
+    found: Counter[tuple[str, Any]] = Counter()
+    tools = (by_unieval, by_hotcoco, by_cleanlab)
+    for (spoilt, errors), tool in product(trials, tools):
+        with contextlib.redirect_stdout(io.StringIO()):
+            suggestions = tool(spoilt, results)[:REVIEWED]
+        found.update((kind, tool) for kind, places in errors if _is_found(places, suggestions))
+    planted = EACH * len(trials)
+    return {kind: " / ".join(f"{100 * found[kind, tool] / planted:.0f}" for tool in tools) for kind in KINDS}
+
+
+def _ranking_rows(models: dict[str, Any]) -> Iterator[list[str]]:
+    for name, (truth, results, look_alike) in models.items():
+        plain, subtle = (
+            _shares([plant(truth, seed, each) for seed in SEEDS], results) for each in (None, look_alike)
+        )
+        yield [name, *plain.values(), subtle["wrong_class"], subtle["bad_box"]]
+
+
+def _estimate_rows(models: dict[str, Any]) -> Iterator[list[str]]:
+    def counts(truth: dict[str, Any], results: list[Any]) -> list[int]:
+        return _evaluated(truth, results).label_estimate().by_kind[["estimate", "low", "high"]].sum().tolist()
+
+    for name, (truth, results, _) in models.items():
+        spoilt_counts = []
+        for spoilt, errors in (plant(truth, seed) for seed in SEEDS):
+            listed = by_unieval(spoilt, results, 0.5)
+            planted = sum(_is_found(places, listed) for _, places in errors)
+            spoilt_counts.append([*counts(spoilt, results), len(listed), planted])
+        before, after = counts(truth, results), np.mean(spoilt_counts, axis=0)
+        estimates = ("{:.0f} ({:.0f} to {:.0f})".format(*each) for each in (before, after))
+        yield [name, *estimates, f"{after[3]:.0f}", f"{after[4]:.0f}"]
 
 
 def run(bench: Bench) -> None:
     if not (data := real_data()) or not bench.wants("planted label errors"):
         return
-    names = ("instances_gt", "pred_detr_r50_bbox", "pred_ssdlite_mnv2_bbox")
+    models = {name: as_coco(data / truth, data / found) for name, (truth, found) in BOXES.items()}
     print_table(
-        "Planted label errors",
-        f"{EACH} errors of each kind, planted at random in 206 COCO photos, {len(SEEDS)} times. "
-        f"The share in a tool's first {REVIEWED} suggestions, from DETR's boxes. The peers do not look "
-        "for repeated labels, and hotcoco not for badly drawn boxes.",
-        ["Tool", "Wrong class", "Missing", "Badly drawn", "Repeated", "First three kinds", "All"],
-        _rows(*(json.loads((data / "coco" / f"{name}.json").read_bytes()) for name in names)),
+        "Planted errors in boxes",
+        f"{EACH} of each kind, {len(SEEDS)} times. The percentage in the first {REVIEWED} suggestions of "
+        "unieval / hotcoco / cleanlab. The peers do not look for repeated labels, nor hotcoco for bad boxes.",
+        ["Data", "Wrong class", "Missing", "Moved", "Repeated", "Look-alike class", "Resized"],
+        _ranking_rows(models),
+    )
+    print_table(
+        "The estimate and the default list",
+        f"Before and after {EACH * len(KINDS)} errors are planted; means of {len(SEEDS)} times.",
+        ["Data", "Estimate before", "Estimate after", "Default list", "Planted errors in it"],
+        _estimate_rows(models),
+    )
+    print_table(
+        "Planted errors in labels of whole images",
+        f"{EACH} of each kind, {len(SEEDS)} times. The percentage in a list twice as long as the errors, "
+        "of unieval / cleanlab's self-confidence / its normalised margin.",
+        ["Data", "Kind", "Found"],
+        image_label_rows(data, SEEDS, EACH),
     )

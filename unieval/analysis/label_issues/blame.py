@@ -13,11 +13,12 @@ from scipy.special import expit, logit
 
 LIKELY = 0.5  # the probability from which a fault is more likely the label's than the model's
 SHARES = ["estimate", "low", "high"]  # what a suspect adds to the count of wrong labels, and to its range
-COLUMNS = ["probability", *SHARES]
+COLUMNS = ["probability", *SHARES, "floor"]  # the last is the belief that its kind has a floor at all
 
 _QUANTILES = (0.5, 0.05, 0.95)  # of the floor, for SHARES
 _FLOORS = np.append(0, np.geomspace(1e-4, 0.5, 40))  # wrong labels for each right one
 _USUAL_FLOOR, _NO_FLOOR = 0.05, 0.4  # the prior: the scale of a floor, and the chance that there is none
+_CONVINCING, _JUST_UNLIKELY = 0.8, 0.49
 _FALLS = np.append(0, np.geomspace(0.5, 40, 40))  # of the log odds, from the least sure bin to the surest
 _ODDNESS = (0, 0, 1, 2, 2, 2, 2)  # the log likelihood that each scale of `_curves` has to make up
 _EDGES = expit(np.linspace(-4.6, 4.6, 24))  # of the bins, as quantiles of the agreements
@@ -56,13 +57,29 @@ def blame(
     mean, (middle, low, high) = belief @ shares, shares[np.searchsorted(np.cumsum(belief), _QUANTILES)]
     hard = 1 / (1 / _HARD_SHARE + belief @ odds / (_HARD_RATE * prevalence))
     probability = _AT_MOST * mean + hard * (1 - mean)
-    curves = (probability, middle, low, high + 2 * hard * (1 - high))
-    probability, middle, low, high = (weight * np.interp(disputed, knots, curve) for curve in curves)
+    high = np.maximum(high, middle)
+    curves = (probability, middle, np.minimum(low, middle), high + 2 * hard * (1 - high))
+    columns = [weight * np.interp(disputed, knots, curve) for curve in curves]
+    return pd.DataFrame(dict(zip(COLUMNS, [*columns, 1 - belief[0]], strict=True)))
+
+
+def cautious(suspects: pd.DataFrame, has_errors: bool) -> pd.DataFrame:
+    """The suspects of all kinds, with no label blamed unless some kind shows that there are slips.
+
+    By chance, a few disagreements at the top often look like a floor. `has_errors` is proof from elsewhere.
+    """
+    probability, kind = suspects["probability"], suspects["kind"]
+    if not has_errors and not (suspects["floor"] >= _CONVINCING).any():
+        probability = probability * (_JUST_UNLIKELY / probability.groupby(kind).transform("max")).clip(
+            upper=1
+        )
     is_likely = probability >= LIKELY
-    # With no floor for certain and no likely error, all that speaks for one is the prior.
-    middle = np.maximum(middle, probability * is_likely) * (low.any() or is_likely.any())
-    columns = (probability, middle, np.minimum(low, middle), np.maximum(high, middle))
-    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    # With neither a likely error nor a floor for certain, all that speaks for a kind's estimate is the prior.
+    is_shown = (is_likely | (suspects["low"] > 0)).groupby(kind).transform("any")
+    estimate = np.maximum(suspects["estimate"], probability * is_likely) * is_shown
+    return suspects.assign(
+        probability=probability, estimate=estimate, high=np.maximum(suspects["high"], estimate)
+    )
 
 
 def _fitted(

@@ -16,10 +16,8 @@ def about_label_sets(overlaps: Overlaps) -> Evidence:
     objects = overlaps.dataset.objects
     is_false = np.ones(len(overlaps.order), bool)
     is_false[overlaps.rank] = False
-    belief, doubt, denied = _belief_and_doubt(overlaps, is_false)
-    # A true label bears out the belief in it, and an absent one the doubt about it.
-    if_absent = blame(belief[is_false], belief[~is_false]).set_axis(np.flatnonzero(is_false))
-    if_present = blame(doubt, denied, prevalence=len(doubt) / max(len(denied), 1))
+    belief, doubt = _belief_and_doubt(overlaps, is_false)
+    if_absent, if_present = _verdicts(overlaps, is_false)
     ranks, found = _strongest(belief * is_false), _strongest(doubt)
     # A likely fix is not tied to an unlikely one.
     at, partner = in_turn(
@@ -43,7 +41,9 @@ def about_label_sets(overlaps: Overlaps) -> Evidence:
             score=doubt[stray],
         ),
     ]
-    swaps = (if_absent.loc[ranks] + if_present.loc[found].to_numpy()) / 2
+    # The labels are at fault if either half of a swap is.
+    swaps = 1 - (1 - if_absent.loc[ranks]) * (1 - if_present.loc[found].to_numpy())
+    swaps["floor"] = np.maximum(if_absent["floor"][ranks].to_numpy(), if_present["floor"][found].to_numpy())
     verdicts = pd.concat([swaps, if_absent.loc[forgotten], if_present.loc[stray]])
     return Evidence(overlaps, blamed(pd.concat(suspects, ignore_index=True), verdicts), 1 - doubt)
 
@@ -58,41 +58,49 @@ def _place(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / 2
 
 
-def _belief_and_doubt(overlaps: Overlaps, is_false: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The belief in each prediction, by rank, and the doubt about each true label and each absent one.
+def _verdicts(overlaps: Overlaps, is_false: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`blame` for each false prediction, by rank, and for each true label.
+
+    A true label bears out a high score, and an absent one a low score. Classes on one side only say nothing.
+    """
+    dataset, objects = overlaps.dataset, overlaps.dataset.objects
+    score = np.ones(len(is_false)) if overlaps.score is None else overlaps.score
+    own = np.zeros(len(objects))
+    own[overlaps.object] = score[overlaps.rank]
+    shared = np.intersect1d(np.unique(objects.label), np.unique(overlaps.label))
+    false = np.flatnonzero(is_false & np.isin(overlaps.label, shared))
+    true = np.flatnonzero(np.isin(objects.label, shared))
+    unsaid = min(len(dataset.images) * len(shared) - len(true) - len(false), _MOST_SILENCES * len(true))
+    absent = np.append(score[false], np.zeros(max(unsaid, 0)))
+    if_absent = blame(score[false], score[~is_false])
+    if_present = blame(1 - own[true], 1 - absent, prevalence=len(true) / max(len(absent), 1))
+    return (
+        if_absent.set_axis(false).reindex(range(len(is_false)), fill_value=0),
+        if_present.set_axis(true).reindex(range(len(objects)), fill_value=0),
+    )
+
+
+def _belief_and_doubt(overlaps: Overlaps, is_false: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far to believe each prediction, by rank, and to doubt each true label.
 
     A rare class scores low everywhere, so half of each is the score's place among the class's own: how many
     of its true labels a prediction outscores, and how many images without it outscore a true label.
     """
-    dataset, objects, classes = overlaps.dataset, overlaps.dataset.objects, len(overlaps.dataset.classes)
-    positives = np.bincount(objects.label, minlength=classes)
-    negatives = len(dataset.images) - positives
-    silences = negatives - np.bincount(overlaps.label[is_false], minlength=classes)
-    unsaid = np.repeat(np.arange(classes), np.clip(silences, 0, _MOST_SILENCES * positives))
+    dataset, objects = overlaps.dataset, overlaps.dataset.objects
     own = np.zeros(len(objects))
     if overlaps.score is None:
         own[overlaps.object] = 1
-        return (
-            np.full(len(is_false), _LEAST_SCORE),
-            (1 - own) * _LEAST_SCORE,
-            np.full(len(unsaid), _LEAST_SCORE),
-        )
+        return np.full(len(is_false), _LEAST_SCORE), (1 - own) * _LEAST_SCORE
     own[overlaps.object] = overlaps.score[overlaps.rank]
+    positives = np.bincount(objects.label, minlength=len(dataset.classes))
+    negatives = np.maximum(len(dataset.images) - positives, 1)
 
     # Scores lie within 0 to 1, so adding twice the class sorts by class and then by score.
-    said = 2.0 * overlaps.label + overlaps.score
-    true, false = np.sort(2.0 * objects.label + own), np.sort(said[is_false])
-    outscores = _place(true, said) - np.searchsorted(true, 2.0 * overlaps.label)
+    said, true = 2.0 * overlaps.label + overlaps.score, 2.0 * objects.label + own
+    rising, false = np.sort(true), np.sort(said[is_false])
+    outscores = _place(rising, said) - np.searchsorted(rising, 2.0 * overlaps.label)
+    is_outscored = np.searchsorted(false, 2.0 * objects.label + 1.5) - _place(false, true)
     belief = (overlaps.score + outscores / np.maximum(positives, 1)[overlaps.label]) / 2
-    is_judged = (np.bincount(overlaps.label, minlength=classes) > 0) & (positives > 0)
-
-    def doubt(label: np.ndarray, score: np.ndarray) -> np.ndarray:
-        ends = np.searchsorted(false, 2.0 * np.arange(classes) + 1.5)
-        is_outscored = ends[label] - _place(false, 2.0 * label + score)
-        return (1 - score + is_outscored / np.maximum(negatives, 1)[label]) / 2 * is_judged[label]
-
-    denied = doubt(
-        np.append(overlaps.label[is_false], unsaid),
-        np.append(overlaps.score[is_false], np.zeros(len(unsaid))),
-    )
-    return belief * is_judged[overlaps.label], doubt(objects.label, own), denied[denied > 0]
+    doubt = (1 - own + is_outscored / negatives[objects.label]) / 2
+    is_scored = np.bincount(overlaps.label, minlength=len(positives)) > 0
+    return belief * (positives > 0)[overlaps.label], doubt * is_scored[objects.label]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.label_issues.blame import COLUMNS, LIKELY
+from unieval.analysis.label_issues.blame import COLUMNS, LIKELY, SHARES, cautious
 from unieval.analysis.label_issues.evidence import SAME_PLACE, Evidence, gather
 from unieval.analysis.label_issues.repeats import repeated_labels
 from unieval.core.dataset import Annotations, Dataset
@@ -20,7 +20,7 @@ _VETO = 0.75  # how much of its score a suspect loses if every other model is su
 
 
 def rank_suspects(overlaps: Overlaps, others: Sequence[Overlaps] = ()) -> pd.DataFrame:
-    """The columns of `Evidence.suspects`, and `models`: how many of them point at the same fix."""
+    """The columns of `Evidence.suspects`, less `floor`, and `models`: how many point at the same fix."""
     suspects = gather(overlaps).suspects
     own = suspects["score"].to_numpy()
     innocence, dissent = np.ones(len(suspects)), np.zeros(len(suspects))
@@ -31,12 +31,12 @@ def rank_suspects(overlaps: Overlaps, others: Sequence[Overlaps] = ()) -> pd.Dat
         dissent += np.where(vote > 0, 0, support) / len(others)
         models += vote > 0
     score = (own + (1 - own) * (1 - innocence)) * (1 - _VETO * dissent)
-    parts = [_dealt_by_score(suspects.assign(score=score, models=models))]
-    if overlaps.dataset.task.has_shapes:
-        parts.append(repeated_labels(overlaps).assign(models=0))
-    ranked = pd.concat(parts)
+    suspects = _dealt_by_score(suspects.assign(score=score, models=models))
+    repeats = [repeated_labels(overlaps).assign(models=0)] if overlaps.dataset.task.has_shapes else []
+    has_repeats = any(each["low"].sum() >= 1 for each in repeats)
+    ranked = pd.concat([cautious(suspects, has_repeats), *repeats]).drop(columns="floor")
     if len(overlaps.dataset.objects) < FEWEST_LABELS:
-        ranked[COLUMNS] = np.nan
+        ranked[["probability", *SHARES]] = np.nan
     elif not overlaps.dataset.task.is_single_label:  # only the probability compares one kind with another
         ranked["score"] = ranked["probability"]
     return ranked.sort_values("score", ascending=False, kind="stable", ignore_index=True)

@@ -3,14 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from unieval.analysis.label_issues.blame import COLUMNS
+from unieval.analysis.label_issues.blame import SHARES
 from unieval.analysis.label_issues.evidence import blamed, suspects_of
 from unieval.analysis.label_issues.shapes import LOOSE, TIGHT, highest, ramp, shapes_at, trust_in
 from unieval.matching.overlaps import Overlaps, similar_pairs
 
 SAME_SHAPE = 0.8  # IoU from which two labels may be one label twice
 _IDENTICAL = 0.999  # and from which they are, however crowded the images
-_DEVIATIONS = np.array([0, 0, 1.645, -1.645])  # of the pairs expected by chance, for each of COLUMNS
+_DEVIATIONS = np.array(
+    [0, 0, 1.645, -1.645]
+)  # of the pairs expected by chance, for the probability and SHARES
 
 
 def repeated_labels(overlaps: Overlaps) -> pd.DataFrame:
@@ -55,4 +57,4 @@ def _beyond_chance(likeness: np.ndarray, neighbours: int) -> pd.DataFrame:
     chance = natural * 2 * (1 - likeness[:, None]) / band
     copies = np.maximum(copies, np.count_nonzero(likeness > _IDENTICAL))
     shares = np.divide(copies, copies + chance, out=np.ones_like(chance), where=chance > 0)
-    return pd.DataFrame(shares, columns=COLUMNS)
+    return pd.DataFrame(shares, columns=["probability", *SHARES]).assign(floor=0.0)
