@@ -189,7 +189,7 @@ def test_broken_objects_are_exported_with_both_models_outcomes(monkeypatch):
 
 def test_the_label_queue_is_exported(monkeypatch):
     visitor = Visitor(monkeypatch, "labels", run="groceries", options={"labels": {"opinions": []}})
-    assert f"All suspects · {len(visitor.csv()):,}" in visitor.app.main.segmented_control[0].options
+    assert f"All kinds · {len(visitor.csv()):,}" in visitor.app.main.segmented_control[0].options
 
 
 def test_a_typed_size_gives_precision_and_recall_together(monkeypatch, baseline):

@@ -1,7 +1,9 @@
 """Edits by hand, through the library."""
 
+import contextlib
 import copy
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import unieval
+from tests.conftest import ROOT
 from tests.oracles import pycocotools_metrics
 from tests.scenes import A, coco_files, scene
 from tests.shapes.test_keypoints import scene as people
@@ -211,6 +214,8 @@ def test_keypoints_are_replaced_and_adopted():
     for row in (own[0], own[-1]):
         assert objects.shapes.points[row] == pytest.approx(points, abs=1e-6)
         assert objects.shapes.visibility[row].all() and objects.shapes.body_area[row] > 0
+    again = unieval.evaluate(json.loads(evaluation.corrected(edits).to_bytes()), results, task="keypoints")
+    assert again.dataset.objects.shapes.points == pytest.approx(objects.shapes.points)
     assert objects.box[own[0]] == pytest.approx(before.iloc[0, 1:5].tolist())
 
 
@@ -262,3 +267,50 @@ def test_flags_and_edits_are_read_from_a_saved_run(groceries, samples):
     assert evaluation.corrected(saved).changes.kind.tolist() == ["deleted_label"]
     with pytest.raises(unieval.InputError, match="no run"):
         unieval.saved_fixes("groceries")
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions", "options"),
+    [
+        ("coco/instances_gt.json", "coco/pred_detr_r50_bbox.json", {}),
+        ("coco/instances_gt.json", "coco/pred_ssdlite_mnv2_sam2_segm.json", {"task": "segmentation"}),
+        ("keypoints_coco/person_keypoints_gt.json", "keypoints_coco/pred_blazepose_on_ssd_boxes.json", {}),
+        ("obb_coco/dota_labelTxt.zip", "obb_coco/dota_Task1.zip", {}),
+        ("yolo_blood_cells", "yolo_blood_cells/runs/**/predictions.json", {}),
+    ],
+)
+def test_edits_to_real_truth_come_back_with_the_metrics_shown(
+    real_data, tmp_path, truth, predictions, options
+):
+    (predictions,) = real_data.glob(predictions)
+    evaluation = unieval.evaluate(real_data / truth, predictions, **options)
+    edits, names = evaluation.edits(), evaluation.dataset.classes.names
+    for image in evaluation.dataset.images.names[:30]:
+        found = edits.predictions(image).index
+        if len(edits.labels(image)) < 3 or not len(found):
+            continue
+        edits.replace(image, 0, found[0])
+        edits.relabel(image, 1, names[0])
+        edits.delete(image, 2)
+        with contextlib.suppress(unieval.InputError):  # it may be labelled already
+            edits.relabel(image, edits.adopt(image, found[-1]), names[0])
+    corrected = evaluation.corrected(edits)
+    assert {"bad_box", "deleted_label", "missing_object"} <= set(corrected.changes.kind)
+    (tmp_path / "out").mkdir()
+    path = corrected.save(tmp_path / "out" / truth.rpartition("/")[2])
+    more = {"images": real_data / truth / "images"} if path.is_dir() else {}
+    again = unieval.evaluate(path, predictions, confidence=evaluation.confidence, **options, **more)
+    assert again.metrics() == pytest.approx(corrected.evaluation.metrics(), abs=1e-4)
+    assert again.metrics() != pytest.approx(evaluation.metrics(), abs=1e-4)
+
+
+def test_decisions_of_format_1_can_be_edited_further():
+    shutil.copytree(ROOT / "tests/store/format_1_guessed", store.home())
+    run = next(each for each in store.saved_runs() if each.name == "CVAT")
+    evaluation = unieval.Evaluation.of(run.read("found"))
+    edits = evaluation.edits(unieval.saved_fixes(run.id))
+    assert evaluation.corrected(edits).changes.status.tolist() == [APPLIED] * 4
+    edits.relabel("4.png", edits.labels("4.png").index[-1], "dog")
+    edits.relabel("1.png", 0, "dog")
+    assert evaluation.corrected(edits).changes.status.tolist() == [APPLIED] * 3 + [OVERRULED] + [APPLIED] * 2
+    assert edits.labels("4.png").iloc[-1].tolist() == ["dog", 10, 10, 50, 50, "added"]

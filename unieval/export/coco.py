@@ -190,6 +190,8 @@ def _shape(fix: Fix) -> Record:
         "area": fix.new_area,
         "segmentation": fix.new_mask,
         "poly": fix.new_corners,
+        "keypoints": fix.new_points,
+        "num_keypoints": fix.new_points and sum(map(bool, fix.new_points[2::3])),
     }
     return {name: value for name, value in fields.items() if value is not None}
 

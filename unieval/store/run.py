@@ -280,11 +280,6 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
     def without_slice(self, name: str) -> Self:
         return replace(self, slices={other: each for other, each in self.slices.items() if other != name})
 
-    def with_decision(self, key: str, accepted: bool | None) -> Self:
-        """Accept or reject a suggestion, or with None take the decision back."""
-        decisions = {other: verdict for other, verdict in self.decisions.items() if other != key}
-        return replace(self, decisions=decisions if accepted is None else {**decisions, key: accepted})
-
 
 def digest_of(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

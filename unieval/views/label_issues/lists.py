@@ -40,7 +40,9 @@ def decided(decisions: Sequence[tuple[str, bool]], correction: Correction, visit
     rows, statuses, images = [], correction.statuses(), set(correction.dataset.images.names)
     for key, accepted in decisions:
         fix = Fix.of_key(key)
-        verdict = "Edited" if fix.edit else "Accepted" if accepted else "Rejected"
+        verdict = "Accepted" if accepted else "Rejected"
+        if fix.edit:
+            verdict = "Edited" if fix.comment is None else "Flagged"
         verdict += " by someone else" * (visitor is not None and fix.by not in (None, visitor))
         if (status := statuses.get(fix, APPLIED)) != APPLIED:
             verdict += f", but {status}"

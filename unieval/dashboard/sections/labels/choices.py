@@ -36,7 +36,7 @@ def _kinds(review: Review) -> None:
     if len(kinds) < 2:
         return
     counts = review.waiting["kind"].value_counts()
-    titles = {} if options.in_bulk else {"all": f"All suspects · {len(review.waiting):,}"}
+    titles = {} if options.in_bulk else {"all": f"All kinds · {len(review.waiting):,}"}
     titles |= {kind: f"{KIND_TITLES[kind]} · {counts.get(kind, 0):,}" for kind in kinds}
     widgets.bound(
         st.segmented_control,

@@ -76,9 +76,7 @@ def _single(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> Markup:
     narrowed = session.focused.conditions or len(review.waiting)
     said = "Nothing is left to review" if session.run.decisions else "No label looks wrong"
     if review.unlikely:
-        said = (
-            "No likely error is left" if session.run.decisions else "No label is more likely wrong than right"
-        )
+        said = "No likely error is left" if session.run.decisions else "No suspect is a likely error"
     if (task := session.whole.dataset.task).has_shapes and not task.can_redraw:
         said = f"{task.title} are checked only for wrong classes and repeats. {said}"
     further = " The first of the less likely suspects may still be worth a look." * bool(review.unlikely)
@@ -120,7 +118,7 @@ def _rest_button(review: Review) -> None:
     st.button(
         "Only the likely ones" if rest else f"Show {review.unlikely:,} less likely",
         key="label-rest",
-        type="tertiary",
+        type="primary" if review.queue.empty and not rest else "tertiary",
         icon=":material/unfold_less:" if rest else ":material/unfold_more:",
         help="Beyond the default list, a suggestion is more likely the model's mistake than the label's.",
         on_click=lambda: state.set_options(
