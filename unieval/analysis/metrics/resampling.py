@@ -5,9 +5,10 @@ Owen and Eckles, 2012). An interval is an estimate ± Student's t times its spre
 takes far fewer of them than percentiles would.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,9 @@ LOTS = 4096
 _WORK = 20_000_000  # predictions that all resamples together may recount, between those bounds
 _CLASS_WORK = 400  # a class's precision curves take as long as this many predictions
 _WORTH_THREADS = 100_000  # with less work, threads mostly wait for each other
+
+# Each model's last resamples, since one baseline is often compared with many others in turn.
+_latest: WeakKeyDictionary[Distribution, dict[Hashable, tuple[MetricValues, ...]]] = WeakKeyDictionary()
 
 
 def resamples_for(models: Sequence[Distribution], effort: float = 1) -> int:
@@ -52,6 +56,25 @@ def resampled(
     groups = max(int(each.max(initial=0)) for each in group_of_image) + 1
     resamples = resamples or resamples_for(models)
 
+    how = groups, resamples, is_brief, only_counts
+    keys = [(*how, each.tobytes()) for each in group_of_image]
+    found = [_latest.get(model, {}).get(key) for model, key in zip(models, keys, strict=True)]
+    if new := [at for at, values in enumerate(found) if values is None]:
+        measured = _resampled([models[at] for at in new], [group_of_image[at] for at in new], progress, *how)
+        for at, values in zip(new, measured, strict=True):
+            found[at], _latest[models[at]] = values, {keys[at]: values}
+    return list(filter(None, found))
+
+
+def _resampled(
+    models: Sequence[Distribution],
+    group_of_image: Sequence[np.ndarray],
+    progress: Progress,
+    groups: int,
+    resamples: int,
+    is_brief: bool,
+    only_counts: bool,
+) -> list[tuple[MetricValues, ...]]:
     with ThreadPoolExecutor(2 if _work(models) > _WORTH_THREADS and not only_counts else 1) as pool:
         lot_of_group = np.random.default_rng(0).permutation(groups) % LOTS
         lots = [Lots(lot_of_group[at], LOTS) for at in group_of_image]

@@ -65,15 +65,19 @@ class _Sample:
         words = np.concatenate(sides)
         self._ones = partial(table.ones, words=words + table.starts[parts[0]])
         self._bits, self._label, self._split = bits[:, words], label_at[words], len(sides[0])
+        self._others = self._bits[:0]
 
     def overlaps(self, rule: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """The share of a rule's trials that each other rule has too, by side."""
+        """The share of a rule's trials that each other rule has too, by side.
+
+        `others` only grows at its end from call to call, so each one's bits are put together once.
+        """
+        if len(new := others[len(self._others) :]):
+            bits = np.bitwise_and.reduce(self._bits[new[:, 1:]], axis=1)
+            bits *= (new[:, :1] == ANY) | (new[:, :1] == self._label)
+            self._others = np.vstack([self._others, bits])
         own = np.bitwise_and.reduce(self._bits[rule[1:]])
-        shared = np.tile(own, (len(others), 1))
-        for items in others.T[1:]:
-            shared &= self._bits[items]
-        shared *= (others[:, :1] == ANY) | (others[:, :1] == self._label)
-        return self._count(shared) / np.maximum(self._count(own[None]), 1)
+        return self._count(self._others & own) / np.maximum(self._count(own[None]), 1)
 
     def _count(self, bits: np.ndarray) -> np.ndarray:
         ones = self._ones(bits)
