@@ -236,12 +236,15 @@ def test_a_copy_elsewhere_is_known_and_reads_its_own_files(coco, tmp_path, parse
 
 def test_what_the_caller_does_to_a_dataset_never_reaches_the_cache(put):
     table = put("t", {"t.csv": "image,label,prediction,score,light\na,x,x,0.5,3\nb,y,x,0.7,4\n"})
-    dataset = read(table)
+    dataset = read(table, columns=(columns := {"label": "label"}))
+    columns["label"] = "light"
     dataset.images.metadata["light"] = 0
     with pytest.raises(ValueError, match="read-only"):
         dataset.predictions.score[0] = 1
     finish_writing()
-    assert read(table).images.metadata["light"].tolist() == [3, 4]
+    again = read(table, columns={"label": "label"})
+    assert again.images.metadata["light"].tolist() == [3, 4]
+    assert again.origin.options.columns == {"label": "label"}
 
 
 def test_a_first_reading_waits_for_no_hash_and_no_write(coco, disk_cache, monkeypatch):

@@ -30,7 +30,12 @@ def version() -> bytes | None:
 def is_as_imported() -> bool:
     """After an edit or an upgrade, a running process has the old code, and may yet import some of the new."""
     states = map(os.stat, _sources(_PACKAGE))
-    return max((state.st_ctime_ns for state in states), default=0) < IMPORTED_AT
+    return max(map(changed_at, states), default=0) < IMPORTED_AT
+
+
+def changed_at(state: os.stat_result) -> int:
+    """In nanoseconds. No program can set `ctime` back, but on Windows it is when the file was made."""
+    return state.st_ctime_ns if os.name == "posix" else max(state.st_ctime_ns, state.st_mtime_ns)
 
 
 def _sources(folder: str) -> Iterator[str]:

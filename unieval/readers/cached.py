@@ -4,9 +4,11 @@ Errors and questions are never stored, and neither is anything that came in memo
 """
 
 import dataclasses
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -63,7 +65,7 @@ class _Seen:
         self._is_first = shelf.is_empty  # and then the caller waits for no hash
         self._content: bytes | None = None
         self._is_checked = False
-        self._turn = threading.Lock()
+        self._turn, self._process = threading.Lock(), os.getpid()
 
     def _is_unchanged(self) -> bool:
         return stamps(self._entries) == self._stamps
@@ -74,7 +76,8 @@ class _Seen:
         return self._shelf.get(key_of(self._content, steps), outside)
 
     def put(self, steps: Steps, value: Any, outside: Sequence[Any]) -> None:
-        later(partial(self._write, steps, value, outside), self)
+        if os.getpid() == self._process:  # a forked one may have inherited the lock while it was held
+            later(partial(self._write, steps, value, outside), self)
 
     def _write(self, steps: Steps, value: Any, outside: Sequence[Any]) -> None:
         with self._turn, suppress(OSError):
@@ -155,8 +158,8 @@ def _read_only(value: Any) -> Any:
 
 
 def _own_copy(value: Any) -> Any:
-    """The same for tables, which cannot be made read-only."""
-    if isinstance(value, pd.DataFrame):
-        return value.copy()
+    """Tables and the caller's options cannot be made read-only, so they are copied."""
+    if isinstance(value, pd.DataFrame | Options):
+        return deepcopy(value)
     copies = {name: own for name, part in _parts(value).items() if (own := _own_copy(part)) is not part}
     return replace(value, **copies) if copies else value

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blake3 import blake3
 
+from unieval.cache.version import changed_at
 from unieval.readers.io.files import Confined, Deferred, Entry, Member, base
 
 # A file's last change, its size and more. It changes when the file does, even if `mtime` is set back.
@@ -37,8 +38,7 @@ def _stamp(entry: Path | Confined | bytes | Deferred | None) -> Stamp | None:
         state = os.stat(entry)
     except OSError:
         return None
-    changed = state.st_ctime_ns if os.name == "posix" else state.st_mtime_ns
-    return changed, state.st_size, state.st_mtime_ns, state.st_dev, state.st_ino
+    return changed_at(state), state.st_size, state.st_mtime_ns, state.st_dev, state.st_ino
 
 
 def settled(taken: Iterable[Stamp | None]) -> bool:
