@@ -14,7 +14,7 @@ import pandas as pd
 from unieval.analysis.comparison.images import on_images
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.label_issues.correction import Correction
-from unieval.analysis.label_issues.fixes import Fix, fixes_of
+from unieval.analysis.label_issues.fixes import Fix, fixes_in, fixes_of
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.export.coco import CocoDocument
@@ -92,12 +92,7 @@ class CorrectedTruth(Generic[Result]):
         boxes_as_masks: bool,
         evaluate: Callable[[Dataset], Result],
     ) -> None:
-        if isinstance(fixes, pd.DataFrame) and "fix" not in fixes:
-            raise InputError(
-                'The fixes have no column "fix". Give rows of the label issues, with all columns.'
-            )
-        keys = fixes["fix"] if isinstance(fixes, pd.DataFrame) else fixes
-        self._original, self._evaluate, self._fixes = original, evaluate, list(map(Fix.of_key, keys))
+        self._original, self._evaluate, self._fixes = original, evaluate, fixes_in(fixes)
         self._boxes_as_masks, self._is_table = boxes_as_masks, not original.task.has_shapes
         self.suffix = ".csv" if self._is_table else ".json"  # of `to_bytes`
 
