@@ -95,6 +95,22 @@ def test_pixels_are_not_objects_misses_or_false_alarms(samples, tmp_path):
 
 
 def test_no_findings_says_how_little_there_was_to_go_on():
-    few, many = (world(1, images=images).distribution for images in (20, 400))
+    few, many = (world(1, lambda facts: 0.5, images=images).distribution for images in (20, 400))
     assert "They come from only" in why_none(few) and "only" not in why_none(many)
     assert why_none(unieval.evaluate(np.arange(9), np.arange(9)).distribution) == "There are no errors here."
+
+
+def test_small_regions_are_judged_against_their_own_class(samples):
+    """Fruit is smaller and harder than the background, and seldom reaches the border, which says nothing."""
+    maps = samples / "groceries/maps"
+    options = {"classes": maps / "classes.txt", "metadata": maps / "metadata.csv"}
+    evaluation = unieval.evaluate(maps / "truth.zip", maps / "baseline.zip", **options)
+    assert evaluation.where(scene="dark").signatures().empty
+    dark = evaluation.where(scene="dark").classes()["objects"]
+    expected = (dark * evaluation.classes()["recall"]).sum() / dark.sum()
+    assert evaluation.causes()["expected"][0] == pytest.approx(expected, abs=0.002)
+
+
+def test_one_class_is_measured_against_itself():
+    evaluation = world(0, lambda facts: 0.1 + 0.5 * (facts.light == "night")).where(**{"class": "cat"})
+    assert f"against {evaluation.metrics()['recall']:.0%} overall" in evaluation.findings()[0].evidence

@@ -62,10 +62,10 @@ class Odds:
         added = [codes.astype(np.intp) * 2 + self.side for codes in more]
         terms = (*self.terms, *added)
         effects = (*map(np.copy, self.effects), *(np.zeros(codes.max(initial=0) + 1) for codes in added))
-        logit = self.logit.copy()
+        logit, ridges = self.logit.copy(), self._ridges(terms)
         for _ in range(_SWEEPS):
             moved = 0.0
-            for codes, effect, ridge in reversed(list(zip(terms, effects, _ridges(terms), strict=True))):
+            for codes, effect, ridge in reversed(list(zip(terms, effects, ridges, strict=True))):
                 rate = expit(logit)
                 slope = np.bincount(codes, self.weight * (self.failed - rate), len(effect)) - ridge * effect
                 step = slope / (np.bincount(codes, self.weight * rate * (1 - rate), len(effect)) + ridge)
@@ -76,6 +76,17 @@ class Odds:
             if moved < _SETTLED:
                 break
         return replace(self, logit=logit, terms=terms, effects=effects)
+
+    def _ridges(self, terms: tuple[np.ndarray, ...]) -> list[np.ndarray | float]:
+        """The first term is each side's own rate, which is not shrunk. A level is shrunk by how few its trials
+        are, not by how light: small regions would otherwise lose their class's rate to the background's.
+        """
+        if self.unit == 1:
+            return [1e-3, *[RIDGE] * (len(terms) - 1)]
+        sums = [
+            [np.bincount(codes, self.weight**power, 1) + _TINY for power in (2, 1)] for codes in terms[1:]
+        ]
+        return [1e-3, *(RIDGE * squares / weights for squares, weights in sums)]
 
     @cached_property
     def rate(self) -> np.ndarray:
@@ -138,10 +149,10 @@ class Odds:
     def _news(self, members: np.ndarray) -> np.ndarray:
         """What is left of membership once the model's terms have predicted it as well as they can."""
         left = members.astype(float)
-        fitted = [np.zeros(len(each)) for each in self.effects]
+        fitted, ridges = [np.zeros(len(each)) for each in self.effects], self._ridges(self.terms)
         for _ in range(4):
             for codes, part, weight, ridge in zip(
-                self.terms, fitted, self._level_weights, _ridges(self.terms), strict=True
+                self.terms, fitted, self._level_weights, ridges, strict=True
             ):
                 step = (np.bincount(codes, self._information * left, len(part)) - ridge * part) / (
                     weight + ridge
@@ -185,11 +196,6 @@ class Odds:
     def as_excess(self, totals: np.ndarray, p: float) -> Excess:
         trials, failures, expected = (totals * self.unit).tolist()
         return Excess(round(trials), round(failures), expected, float(self.gains(totals)), p)
-
-
-def _ridges(terms: tuple[np.ndarray, ...]) -> list[float]:
-    """The first term is each side's own rate, which is not shrunk."""
-    return [1e-3, *[RIDGE] * (len(terms) - 1)]
 
 
 def binomial_tail(trials: float, failures: float, expected: float, variance: float) -> float:

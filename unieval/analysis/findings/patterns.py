@@ -135,7 +135,7 @@ def _silent(distribution: Distribution, weak: Outlier) -> str:
 
 def _reasons(distribution: Distribution, attributes: Sequence[str], *, classes: bool = True) -> str:
     """What an expected rate allows for."""
-    own = ["classes"] if classes and len(distribution.dataset.classes) > 1 else []
+    own = ["classes"] if classes and np.count_nonzero(distribution.classes) > 1 else []
     if [phrases.plain_name(distribution.variables[name]) for name in attributes] == ["size"]:
         return f"their {phrases.listed([*own, 'sizes'])}"
     causes = "the causes above" if classes else "the known causes"
