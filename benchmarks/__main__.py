@@ -19,6 +19,7 @@ GROUPS = (
     "geometries",
     "features",
     "history",
+    "loop",
     "repeats",
     "browser",
     "load",

@@ -18,6 +18,11 @@ def to_xywh(numbers: np.ndarray, box_format: str, sizes: np.ndarray, image: np.n
     """Boxes as left, top, width and height. `sizes` holds each image's width and height."""
     if box_format == "xywh":
         return numbers
+    if box_format == "xyxy":  # a column at a time is several times quicker than pairs of them
+        boxes = numbers.copy()
+        boxes[:, 2] -= boxes[:, 0]
+        boxes[:, 3] -= boxes[:, 1]
+        return boxes
     first, second = numbers[:, :2], numbers[:, 2:]
     if box_format == "voc":
         first = first - 1

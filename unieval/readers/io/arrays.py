@@ -47,17 +47,24 @@ def as_array(data: Any, source: str) -> np.ndarray:
 
 def _on_host(data: Any) -> np.ndarray:
     if hasattr(data, "detach"):
-        tensor = data.detach().cpu()
-        try:
-            return tensor.numpy()
-        except TypeError:  # numpy has no bfloat16 or float8
-            return tensor.float().numpy()
+        return _from_tensor(data)
     if isinstance(data, list | tuple) and data and _holds_tensors(data):
         return np.array([_on_host(item) for item in data])
     values = np.asarray(
         data.get() if hasattr(data, "__cuda_array_interface__") and hasattr(data, "get") else data
     )
     return values.astype(np.float32) if values.dtype.kind == "V" and not values.dtype.names else values
+
+
+def _from_tensor(tensor: Any) -> np.ndarray:
+    try:
+        return tensor.numpy(force=True)  # torch's one call for all three steps
+    except TypeError:
+        tensor = tensor.detach().cpu()
+    try:
+        return tensor.numpy()
+    except TypeError:  # numpy has no bfloat16 or float8
+        return tensor.float().numpy()
 
 
 def _holds_tensors(data: Any) -> bool:
