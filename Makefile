@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FLOORS ?= .venv/floors
 
-.PHONY: run test lint bench screenshots
+.PHONY: run test test-floors lint bench screenshots
 
 run: .venv/.run
 	$(BIN)/unieval
 
 test: .venv/.test
 	$(BIN)/pytest
+
+# The same tests on the oldest versions that requirements.txt allows, but for those that need a browser or torch.
+test-floors: $(FLOORS)/.installed
+	$(FLOORS)/bin/pytest --ignore tests/browser -m "not extras"
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -23,6 +28,12 @@ screenshots: .venv/.test
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(FLOORS)/.installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv $(FLOORS)
+	sed 's/>=/==/' requirements.txt > $(FLOORS)/floors.txt
+	$(FLOORS)/bin/python -m pip install --quiet --constraint $(FLOORS)/floors.txt --editable ".[test-tools]"
+	touch $@
 
 .venv/.run: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

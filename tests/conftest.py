@@ -1,7 +1,10 @@
 import os
+from functools import partialmethod
+from inspect import signature
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner, Result
 from hypothesis import HealthCheck, settings
 
 from unieval.cache import shelves
@@ -17,6 +20,10 @@ settings.load_profile("seeded")
 # No test touches the user's cache, and only those that ask for `disk_cache` have one.
 os.environ["UNIEVAL_DISK_CACHE_MB"] = "0"
 os.environ.pop("UNIEVAL_DISK_CACHE", None)
+
+if "mix_stderr" in signature(CliRunner).parameters:  # click 8.1's runner, as later ones behave
+    CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
+    Result.output = property(lambda result: result.stderr + result.stdout)
 
 
 @pytest.fixture(scope="session")

@@ -49,9 +49,12 @@ def colours_for_concepts(monkeypatch):
     monkeypatch.setattr(semantic, "embed_concept", lambda concept, model: -np.ones(3))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
+def with_marks(page):
+    needs_torch = any("with_concepts" in block for block in blocks(page, "python"))
+    return pytest.param(page, marks=[pytest.mark.extras] * needs_torch, id=page.name)
+
+
+@pytest.mark.parametrize("page", [with_marks(page) for page in PAGES if blocks(page, "python")])
 def test_python_examples_run(page, models, in_a_sample, colours_for_concepts):
     names = {"unieval": unieval, "ev": models[0], "new": models[1]}
     for block in blocks(page, "python"):

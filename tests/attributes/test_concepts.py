@@ -25,6 +25,7 @@ def colours(tmp_path, disk_cache):
     return evaluate(table, table.rename(columns={"label": "prediction"}), images=folder)
 
 
+@pytest.mark.extras
 @needs_extra
 def test_the_real_model_finds_concepts_and_embeds_each_picture_once(colours, monkeypatch):
     described = colours.with_concepts("red", "blue")
@@ -72,6 +73,7 @@ def test_a_gpu_is_used_where_torch_has_one(monkeypatch):
     assert fetched == ["meta"] and encoder.batch == semantic._GPU_BATCH
 
 
+@pytest.mark.extras
 @needs_extra
 def test_a_folder_with_no_model_is_named(colours, tmp_path, monkeypatch):
     monkeypatch.setenv(semantic.MODEL_VARIABLE, str(tmp_path / "images"))

@@ -14,7 +14,7 @@ from rich.progress import Progress as ProgressBar
 from rich.table import Column, Table
 
 from unieval.core.answers import as_flags
-from unieval.core.progress import Progress
+from unieval.core.progress import Progress, silent
 from unieval.core.words import printable
 from unieval.evaluation import Evaluation
 
@@ -50,8 +50,11 @@ def note(*texts: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     console = _console(stderr=True)
+    if not console.is_terminal:
+        yield silent
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with ProgressBar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with ProgressBar(*columns, console=console, transient=True) as bar:
         task = bar.add_task("Reading", total=1)
         yield lambda step, done: bar.update(task, description=_printable(step), completed=done)
 

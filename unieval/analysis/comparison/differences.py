@@ -83,7 +83,8 @@ def _evidence(
         return csr_array((np.ones(len(image)), (group_places[side][image], class_places[side][label])), shape)
 
     def evidence(cells: csr_array) -> _Evidence:
-        return _Evidence(int(np.count_nonzero(cells.count_nonzero(axis=1))), cells.count_nonzero(axis=0))
+        is_filled = cells != 0
+        return _Evidence(int(np.count_nonzero(is_filled.sum(axis=1))), is_filled.sum(axis=0))
 
     unequal = sum(abs(by_group_and_class(0, count) - by_group_and_class(1, count)) for count in range(4))
     return evidence(by_group_and_class(0, 0)), evidence(unequal)

@@ -62,10 +62,10 @@ class DropTests:
 
     @cached_property
     def _labelled_groups(self) -> np.ndarray:
-        return self._records[0].counts[:, : self._basis.groups].count_nonzero(axis=1)
+        return (self._records[0].counts[:, : self._basis.groups] != 0).sum(axis=1)
 
     def _changed_groups(self, model: int, others: np.ndarray, places: np.ndarray) -> np.ndarray:
         """At each place, in how many groups the two models' counts are not the same."""
         size, groups = len(self._places), self._basis.groups
         unequal = abs(self._counts[others * size + places] - self._counts[model * size + places])
-        return sum(unequal[:, at * groups : (at + 1) * groups] for at in range(4)).count_nonzero(axis=1)  # type: ignore[union-attr]
+        return (sum(unequal[:, at * groups : (at + 1) * groups] for at in range(4)) != 0).sum(axis=1)  # type: ignore[union-attr]
