@@ -264,3 +264,22 @@ def test_classes(name):
         new_class = None if name in NO_NEW_CLASS else "né"
         corrected = round_trip(evaluation, random_fixes(evaluation.dataset, seed, 8, new_class), SCORES)
         assert corrected.evaluation.metrics() != evaluation.metrics()
+
+
+@pytest.mark.parametrize("name", [name for name in TRUTHS if len(TRUTHS[name][1]) > 1])
+def test_fixes_that_were_made_on_another_task(name):
+    files, tasks = TRUTHS[name]
+    options = [{"images": w.bunch(w.pictures(SCENE)), "task": task} for task in tasks]
+    evaluations = [unieval.evaluate(w.bunch(files), FOUND, **each) for each in options]
+    fixes = [fix for seed, each in enumerate(evaluations) for fix in random_fixes(each.dataset, seed)]
+    for evaluation, each in zip(evaluations, options, strict=True):
+        round_trip(evaluation, fixes, FOUND, **each)
+
+
+@pytest.mark.parametrize("name", ["coco keypoints", "yolo pose", "yolo polygons", "dota", "voc"])
+def test_as_coco(name):
+    files, (*_, task) = TRUTHS[name]
+    evaluation = unieval.evaluate(w.bunch(files), FOUND, images=w.bunch(w.pictures(SCENE)), task=task)
+    corrected = evaluation.corrected(random_fixes(evaluation.dataset, 0))
+    again = unieval.evaluate(json.loads(corrected.to_bytes()), FOUND, task=task)
+    assert again.metrics()["AP"] == pytest.approx(corrected.evaluation.metrics()["AP"])

@@ -10,6 +10,7 @@ import unieval
 from tests.export.round_trip import addition, assert_same, fix_of, random_fixes
 from tests.export.test_round_trip import CLASSES, FOUND, SCENE, SCORES, TRUTHS
 from tests.readers import writers as w
+from unieval.cache.later import finish_writing
 
 PICTURES = w.pictures(SCENE)
 
@@ -162,3 +163,11 @@ def test_fixes_to_a_corrected_evaluation_keep_the_earlier_ones():
     twice = once.corrected([fix_of(once.dataset, 0, "deleted_label")])
     assert not twice.is_in_own_format
     assert len(json.loads(twice.to_bytes())["annotations"]) == len(SCENE.objects) - 2
+
+
+def test_a_truth_that_is_opened_a_second_time_still_knows_its_files(disk_cache, tmp_path):
+    folder = stored(tmp_path / "set", TRUTHS["yolo"][0])
+    first = corrected_of(folder).files(only_changed=True).entries
+    finish_writing()
+    assert corrected_of(folder).files(only_changed=True).entries == first
+    assert "data.yaml" in first

@@ -113,7 +113,8 @@ class CocoDocument:
         is_other_format = 2 * np.count_nonzero(is_off) > len(records)  # corners, or shares of the image
         for row in np.flatnonzero(np.isnan(written[:, 0]) | is_other_format):
             records[row]["bbox"] = objects.box[row].tolist()
-        for record, area in zip(records, objects.area.tolist(), strict=True):
+        areas = objects.area if objects.stated_area is None else objects.stated_area
+        for record, area in zip(records, areas.tolist(), strict=True):
             if is_other_format or _value(record, "area") is None:
                 record["area"] = area
             record.setdefault("iscrowd", 0)

@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import shutil
+import time
 import zipfile
 from pathlib import Path
 from typing import IO
@@ -38,7 +39,7 @@ def zipped(files: Files) -> bytes:
 def _zip(files: Files, stream: IO[bytes]) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         for name in files.entries:
-            info = zipfile.ZipInfo(name)
+            info = zipfile.ZipInfo(name, time.localtime()[:6])
             info.compress_type = zipfile.ZIP_STORED if is_picture(name) else zipfile.ZIP_DEFLATED
             info.file_size, info.external_attr = files.size(name), 0o644 << 16
             with files.open(name) as source, archive.open(info, "w") as copy:

@@ -28,7 +28,7 @@ def menu() -> Container | None:
 
 
 def fill(opened: Container, session: Session) -> None:
-    with opened, st.container(width=360, gap="xsmall"):
+    with opened, st.container(width=440, gap="xsmall"):
         _link(session)
         _report(session)
         _selection(session)
@@ -55,11 +55,11 @@ def _report(session: Session) -> None:
     st.caption("The report has the findings, metrics and pictures, and the brief the verdict. Both print.")
     comparisons = _comparisons(session) if len(session.run.models) > 1 else []
     title = f"{session.run.name}: {session.model}"
-    _download(
-        "Report (HTML)", partial(report_html, session.focused, title, comparisons), "report.html", "text/html"
-    )
+    report = partial(report_html, session.focused, title, comparisons)
     brief = partial(brief_html, session.focused, session.model, *comparisons)
-    _download("One-page brief (HTML)", brief, "brief.html", "text/html")
+    with st.container(horizontal=True, gap="xsmall"):
+        _download("Report (HTML)", report, "report.html", "text/html")
+        _download("One-page brief (HTML)", brief, "brief.html", "text/html")
 
 
 def _comparisons(session: Session) -> list[Comparison]:
@@ -83,10 +83,11 @@ def _selection(session: Session) -> None:
         chosen = offers[words.index(st.radio("Export", words, help=PAIR_HELP))]
     else:
         st.caption(f"{chosen.words}.", help=PAIR_HELP)
-    _download("Selection (CSV)", chosen.csv, "selection.csv", "text/csv")
-    if chosen.coco:
-        _download("Their images' labels (COCO)", chosen.coco, "selection.json", "application/json")
+    with st.container(horizontal=True, gap="xsmall"):
+        _download("Selection (CSV)", chosen.csv, "selection.csv", "text/csv")
+        if chosen.coco:
+            _download("Their images' labels (COCO)", chosen.coco, "selection.json", "application/json")
     if chosen.images and len(chosen.images.images):
         said = counted(len(chosen.images.images), "image")
-        st.caption(f"Their {said} as tasks to label, with the predictions as pre-annotations.")
+        st.caption(f"Their {said} as tasks, with the predictions as pre-annotations.")
         labelling.downloads(chosen.images, "share-tasks")

@@ -46,6 +46,8 @@ def _exporter(root: Any) -> str | None:
     """The tool that wrote a file, if it is one that counts pixels from 0."""
     if root.findtext("owner/name") == "Label Studio" or root.findtext("source/database") == "MyDatabase":
         return "Label Studio"
+    if root.find("object/robndbox") is not None:
+        return "roLabelImg"
     source = _fields(root.find("source"))
     is_unknown = source.get("annotation") == source.get("image") == "Unknown"
     return "CVAT" if is_unknown or root.find("object/attributes/attribute") is not None else None

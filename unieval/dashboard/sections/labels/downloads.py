@@ -19,13 +19,14 @@ from unieval.readers.io.files import Files, base
 
 Kind = Literal["primary", "secondary"]
 _MENU_WIDTH = 340
+_MOST_BYTES = 2**30  # a download is made in memory
 
 
 def controls(session: Session, accepted: tuple[str, ...], boxes_as_masks: bool) -> None:
     """`accepted` holds the keys of accepted suggestions, edits and flags, in the order they were made."""
     corrected = session.whole.corrected(accepted, boxes_as_masks=boxes_as_masks)
     # A menu's files are only made while it is open.
-    menu = partial(st.popover, on_change="rerun", width="stretch")
+    menu = partial(st.popover, on_change="rerun")
     truth = menu(
         "Corrected truth", icon=":material/download:", key="label-truth", disabled=not corrected.has_fixes
     )
@@ -36,8 +37,8 @@ def controls(session: Session, accepted: tuple[str, ...], boxes_as_masks: bool) 
         flags = menu("Flagged images", icon=":material/flag:", key="label-flagged")
         if flags.open:
             with flags, st.container(width=_MENU_WIDTH, gap="xsmall"):
-                said = counted(len(corrected.flags), "flagged image")
-                st.caption(f"The {said} as tasks, with comments, and predictions as pre-annotations.")
+                said = counted(len(corrected.flags), "task")
+                st.caption(f"{said}, each with its comment, and the predictions as pre-annotations.")
                 labelling.downloads(corrected.flagged(), "label-tasks")
     lasting = (
         "Decisions on a sample last for this visit."
@@ -73,7 +74,11 @@ def _truth(corrected: CorrectedTruth, own_format: str) -> None:
 
 
 def _zip(label: str, files: Files, name: str, kind: Kind = "secondary") -> None:
-    _download(f"{label} (ZIP)", partial(zipped, files), name, kind)
+    # Only in a folder a class are the labels this large.
+    if sum(map(files.size, files.entries)) > _MOST_BYTES:
+        st.caption(f"{label} would be too large a download. In Python, `save` writes them.")
+    else:
+        _download(f"{label} (ZIP)", partial(zipped, files), name, kind)
 
 
 def _download(label: str, make: Callable[[], bytes], name: str, kind: Kind = "secondary") -> None:
