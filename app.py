@@ -5,16 +5,13 @@ from importlib import import_module
 
 import streamlit as st
 
-from unieval.dashboard.server.launch import MIDDLEWARE, apologise, lifespan
-
-# The pages take a second to import, which can pass while the browser loads its own code.
-pages = partial(import_module, "unieval.dashboard.main")
+from unieval.dashboard.server.launch import MIDDLEWARE, apologise, import_first_screen, lifespan
 
 
 def main() -> None:
-    pages().main()
+    import_module("unieval.dashboard.main").main()
 
 
-app = st.App(
-    main, middleware=MIDDLEWARE, lifespan=partial(lifespan, warm_up=pages), on_script_error=apologise
-)
+# The pages take a second to import, which can pass while the browser loads its own code.
+starting = partial(lifespan, warm_up=import_first_screen)
+app = st.App(main, middleware=MIDDLEWARE, lifespan=starting, on_script_error=apologise)

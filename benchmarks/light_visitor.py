@@ -24,6 +24,7 @@ class LightVisitor:
         address = urlsplit(link)
         self._socket = connect(f"ws://{address.netloc}/_stcore/stream", max_size=None, proxy=None)
         self._page, self._query = address.path.strip("/"), address.query
+        self._page_hash = ""
         self._widgets: dict[str, tuple[str, str]] = {}  # by key: its id, and its fragment's
         self._choices = Choices(random.Random(seed))
         self.errors = 0
@@ -34,9 +35,11 @@ class LightVisitor:
         message = BackMsg()
         wanted = message.rerun_script
         wanted.page_name, wanted.query_string = self._page, self._query
+        wanted.page_script_hash = self._page_hash
         if key:
             widget, wanted.fragment_id = self._widgets[key]
-            if "json_trigger_value" in value:
+            if "json_trigger_value" in value:  # a component has its state, and a widget for its events
+                wanted.widget_states.widgets.add(id=widget, json_value="{}")
                 widget = f"$$STREAMLIT_INTERNAL_KEY_{widget}__events"
             wanted.widget_states.widgets.add(id=widget, **value)
         start, arrived = time.perf_counter(), None
@@ -56,6 +59,8 @@ class LightVisitor:
         """The key of the widget that it draws, if any."""
         if answer.HasField("page_info_changed"):
             self._query = answer.page_info_changed.query_string
+        if answer.HasField("navigation"):
+            self._page_hash = answer.navigation.page_script_hash
         element = answer.delta.new_element
         self.errors += element.HasField("exception") or element.alert.format == Alert.ERROR
         kind = element.WhichOneof("type")

@@ -26,7 +26,7 @@ def classes() -> None:
 
 
 # The browser paints in the order of drawing: the matrix first, and the slow pictures last.
-left, right = st.columns([0.66, 0.34], gap="small")
+left, right = st.container(key="matrix-beside-grid").columns([0.66, 0.34], gap="small")
 with left:
     classes()
 sidebar.draw(session.current())

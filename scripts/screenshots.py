@@ -12,6 +12,7 @@ LEMONS_AS_ORANGES = [
 ]
 VIEWS: dict[str, dict[str, Any]] = {
     "overview": {"page": ""},
+    "presenting": {"page": "", "present": 2},
     "matrix": {"page": "matrix", "selection": LEMONS_AS_ORANGES},
     "subsets": {"page": "subsets", "subset": [{"variable": "scene", "values": ["dark"]}]},
     "compare": {"page": "compare"},
@@ -25,6 +26,9 @@ def main() -> None:
             visit(page, server.link(**view))
             page.get_by_role("progressbar").wait_for(state="detached")
             settle(page)
+            for update in page.get_by_role("button", name="Update the findings").all():
+                update.click()
+                settle(page)
             page.screenshot(path=ROOT / "docs" / "images" / f"{name}.jpg", quality=88)
 
 

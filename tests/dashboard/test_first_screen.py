@@ -19,7 +19,8 @@ from unieval.evaluation.attributes import unfinished_jobs
 from unieval.imaging import survey
 from unieval.views.overview.headline import opening
 
-SLOW = ("sklearn", "scipy.optimize", "scipy.stats", "jinja2", "torch", "unieval.views.common.charts")
+SLOW = ("sklearn", "jinja2", "torch", "unieval.views.common.charts")
+SLOW += ("scipy.linalg", "scipy.optimize", "scipy.spatial", "scipy.stats")
 FIRST_VISIT = """
 import json, sys, threading, pytest
 from tests.dashboard.visitor import Visitor

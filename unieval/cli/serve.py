@@ -43,10 +43,11 @@ def serve(
 ) -> None:
     """Open the dashboard, on your files or on the samples."""
     from unieval.dashboard.server import hosting
-    from unieval.dashboard.server.launch import launch
+    from unieval.dashboard.server.launch import import_first_screen, launch
     from unieval.store import run_in_place
 
     if files:
+        import_first_screen()
         run = run_in_place(files[0], files[1:], options)
         _read_ahead(run)
         hosting.offer(run)

@@ -1,11 +1,13 @@
 """Starting the server: its guards, the link that it prints, and what it says when a page fails."""
 
 import asyncio
+import gc
 import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 
 import click
 import streamlit as st
@@ -24,6 +26,12 @@ from unieval.store.home import StoreError, home, locked, write_atomically
 from unieval.views.common.markup import tag
 
 MIDDLEWARE = [Middleware(Gate)]
+_FIRST_SCREEN = (
+    "unieval.dashboard.main",
+    "unieval.dashboard.sections.overview.details",
+    "unieval.dashboard.sections.overview.slides",
+    "mlxtend.frequent_patterns",
+)
 _open_browser = True
 _tell: Callable[[str, str], None] | None = None
 
@@ -58,6 +66,17 @@ async def lifespan(app: st.App, *, warm_up: Callable[[], object]) -> AsyncIterat
     announcing = asyncio.create_task(_announce())
     yield
     announcing.cancel()
+
+
+def import_first_screen() -> None:
+    """With no garbage collection meanwhile, which saves a fifth of the time. Modules are no garbage."""
+    gc.disable()
+    try:
+        for name in _FIRST_SCREEN:
+            import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def apologise(error: Exception) -> bool:

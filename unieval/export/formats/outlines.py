@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from pycocotools import mask as rle
-from scipy.spatial import KDTree
 
 from unieval.export.formats.writer import NewShape, Unwritable
 from unieval.geometry.masks import contours
@@ -51,6 +50,8 @@ def has_holes(parts: Sequence[np.ndarray]) -> bool:
 
 def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
     """One polygon, which goes to each further ring and back along a line with no width."""
+    from scipy.spatial import KDTree  # slow to import, and the dashboard's first screen would wait for it
+
     whole, *others = sorted(parts, key=len, reverse=True)
     for ring in others:
         distances, nearest = KDTree(whole).query(ring)
