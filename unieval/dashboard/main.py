@@ -94,7 +94,7 @@ def _frame(name: str, page: st.Page) -> None:
     except InputError as error:
         current, failure = None, error
     with heading:
-        menu = toolbar.draw(name, PAGES[name].purpose, current)
+        menu = toolbar.draw(name, PAGES[name].step, PAGES[name].purpose, current)
         if current:
             alerts.draw(current.run, {current.model: current.whole})
         else:

@@ -16,10 +16,10 @@ from unieval.views.common.markup import Markup
 from unieval.views.filters.chips import chips, heading
 
 
-def draw(page: str, purpose: str, session: Session | None) -> Container | None:
+def draw(page: str, step: str, purpose: str, session: Session | None) -> Container | None:
     """Returns the Share menu while it is open, to be filled once the page has said what it shows."""
     with st.container(horizontal=True, key="toolbar", gap="xsmall"):
-        markup = _heading(page, purpose, session)
+        markup = _heading(page, step, purpose, session)
         component.show(markup, "chips", key="chips", script="tab", on_event=_remove)
         if state.view().present:
             _while_presenting(page)
@@ -32,15 +32,15 @@ def draw(page: str, purpose: str, session: Session | None) -> Container | None:
         return share.menu()
 
 
-def _heading(page: str, purpose: str, session: Session | None) -> Markup:
+def _heading(page: str, step: str, purpose: str, session: Session | None) -> Markup:
     title = page.capitalize()
     if not session or page == "data":
-        return heading(title, purpose)
+        return heading(step, title, purpose)
     view, shown = session.view, session.selected.distribution
     if view.present and page == "overview":
         title, purpose = session.run.name, session.model
     conditions = chips(shown, view.filters, view.subset, view.selection)
-    return heading(title, purpose, conditions, threshold_note(shown))
+    return heading(step, title, purpose, conditions, threshold_note(shown))
 
 
 def _while_presenting(page: str) -> None:

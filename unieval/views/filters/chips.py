@@ -6,10 +6,11 @@ from unieval.core.conditions import Conditions, one_of
 from unieval.views.common.markup import NOTHING, Markup, join, muted, tag
 
 
-def heading(title: str, purpose: str, conditions: Markup = NOTHING, note: str = "") -> Markup:
+def heading(step: str, title: str, purpose: str, conditions: Markup = NOTHING, note: str = "") -> Markup:
     """The conditions take the purpose's line, so that the page holds still when the first one comes."""
     said = tag("span.muted.threshold-note", note) if note else None
-    return tag("div.heading", tag("h1", title)) + tag("div.chips", conditions or muted(purpose), said)
+    place = tag("div.heading", muted(f"{step} ›") if step else None, tag("h1", title))
+    return place + tag("div.chips", conditions or muted(purpose), said)
 
 
 def chips(shown: Distribution, filters: Conditions, subset: Conditions, selection: Conditions) -> Markup:
