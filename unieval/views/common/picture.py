@@ -66,7 +66,7 @@ def marked(
     def window_for(size: Size | None) -> Box:
         if around:
             return window_round(dataset, around, size, _ZOOM_CONTEXT)
-        return whole_image(dataset, size or _room_for(marks))
+        return whole_image(dataset, size or room_for([mark.box for mark in marks]))
 
     def pixels_for(size: Size | None) -> tuple[int, int]:
         shape = 1 if around else np.divide(*(size or window_for(None)[2:]))
@@ -98,9 +98,9 @@ def why_absent(dataset: Dataset) -> str:
     return "No pictures were given" if dataset.pictures is None else "This picture is missing or unreadable"
 
 
-def _room_for(marks: Sequence[Mark]) -> Size:
+def room_for(boxes: list[Box]) -> Size:
     """A stand-in for the size of an image that nobody stated."""
-    x, y, width, height = bounds([mark.box for mark in marks]) or (0, 0, 1, 1)
+    x, y, width, height = bounds(boxes) or (0, 0, 1, 1)
     return max(x + width, 1) * 1.05, max(y + height, 1) * 1.05
 
 

@@ -19,7 +19,7 @@ from unieval.imaging.pictures import Size, declared_size, open_scaled
 from unieval.matching.pairs import PairTable
 from unieval.views.common.markup import Content, Markup, tag
 from unieval.views.common.outlines import data_uri
-from unieval.views.common.picture import why_absent
+from unieval.views.common.picture import room_for, why_absent
 
 _MOST_PIXELS, _MOST_PREDICTIONS, _LIKELIEST, _STEPS = 2400, 200, 5, 160
 _UNKNOWN_SIDE = 1000.0
@@ -44,7 +44,7 @@ def sheet(table: PairTable, image: str, prediction: int) -> Sheet:
     """It has the image's most confident predictions, and the one that is asked for."""
     dataset, row = table.dataset, table.dataset.images.names.index(image)
     opened = open_scaled(dataset, row, lambda size: _MOST_PIXELS / max(size))
-    size = opened.size if opened else declared_size(dataset, row) or _room_for(dataset, row)
+    size = opened.size if opened else declared_size(dataset, row) or _likely_size(dataset, row)
     scale = size if dataset.normalised else (1.0, 1.0)
     if opened:
         opened.picture.thumbnail((_MOST_PIXELS, _MOST_PIXELS), Image.Resampling.BILINEAR)
@@ -87,13 +87,11 @@ def _abilities(task: Task) -> dict[str, bool]:
     }
 
 
-def _room_for(dataset: Dataset, image: int) -> Size:
-    """A stand-in for the size of an image that nobody stated."""
+def _likely_size(dataset: Dataset, image: int) -> Size:
     if dataset.normalised or not dataset.task.has_shapes:
         return _UNKNOWN_SIDE, _UNKNOWN_SIDE
     boxes = np.vstack([side.box[side.image == image] for side in (dataset.objects, dataset.predictions)])
-    width, height = np.ceil(1.05 * (boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=1)).tolist()
-    return width, height
+    return room_for(boxes.tolist())
 
 
 def _drawn(shape: Shapes, scale: Size) -> dict[str, Any]:
