@@ -95,7 +95,7 @@ def test_pixels_are_not_objects_misses_or_false_alarms(samples, tmp_path):
 
 
 def test_no_findings_says_how_little_there_was_to_go_on():
-    few, many = (world(1, lambda facts: 0.5, images=images).distribution for images in (20, 400))
+    few, many = (world(1, lambda facts: 0.5, images=each, crowd=7).distribution for each in (12, 400))
     assert "They come from only" in why_none(few) and "only" not in why_none(many)
     assert why_none(unieval.evaluate(np.arange(9), np.arange(9)).distribution) == "There are no errors here."
 

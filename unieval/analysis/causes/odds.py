@@ -78,14 +78,15 @@ class Odds:
         return replace(self, logit=logit, terms=terms, effects=effects)
 
     def _ridges(self, terms: tuple[np.ndarray, ...]) -> list[np.ndarray | float]:
-        """The first term is each side's own rate, which is not shrunk. A level is shrunk by how few its trials
-        are, not by how light: small regions would otherwise lose their class's rate to the background's.
+        """The first term is each side's own rate, which is not shrunk. Others are, by how few they hold and
+        not how light: small regions would otherwise lose their class's rate to the background's.
         """
         if self.unit == 1:
             return [1e-3, *[RIDGE] * (len(terms) - 1)]
-        sums = [
-            [np.bincount(codes, self.weight**power, 1) + _TINY for power in (2, 1)] for codes in terms[1:]
-        ]
+        sums = (
+            [np.bincount(codes, each, 1) + _TINY for each in (self.weight**2, self.weight)]
+            for codes in terms[1:]
+        )
         return [1e-3, *(RIDGE * squares / weights for squares, weights in sums)]
 
     @cached_property

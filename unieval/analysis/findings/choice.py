@@ -112,5 +112,7 @@ def why_none(distribution: Distribution) -> str:
         )
     groups = groups_of(wrong.table.matches)
     units = len(np.unique(groups.of_image[wrong.table.image[wrong.rows]]))
-    caveat = f" They come from only {counted(units, groups.noun)}, so only a strong one would."
-    return f"No pattern stands out from chance among these {errors}.{caveat * (units < min(_FEW_UNITS, len(wrong) / 2))}"
+    said = f"No pattern stands out from chance among these {errors}."
+    if units < min(_FEW_UNITS, len(wrong) / 2):
+        said += f" They come from only {counted(units, groups.noun)}, so only a strong one would."
+    return said

@@ -46,7 +46,8 @@ def legend(distribution: Distribution, drawn: Markup) -> Markup:
     """Of the lines and signs in the cards that were `drawn`."""
     outcomes = [name for name in OUTCOMES if badge(name) in drawn]
     lines = line_keys() if distribution.dataset.task.has_objects else NOTHING
-    return tag("div.legend.crop-legend", lines, outcome_keys(outcomes)) if outcomes else NOTHING
+    keys = outcome_keys(outcomes, task=distribution.dataset.task)
+    return tag("div.legend.crop-legend", lines, keys) if outcomes else NOTHING
 
 
 def captioned_examples(distribution: Distribution, caption: str, conditions: Conditions) -> Markup:

@@ -135,7 +135,8 @@ def _legend(table: PairTable, grid: Grid, look: Look, crops: Sequence[Crop]) -> 
     if rival is not None:
         theirs = rival.row_of_object[table.object[grid.rows][table.object[grid.rows] >= 0]]
         keys += outcome_keys(
-            [name for name in _outcome_counts(rival, theirs[theirs >= 0]) if name not in counts]
+            [name for name in _outcome_counts(rival, theirs[theirs >= 0]) if name not in counts],
+            task=dataset.task,
         )
         notes.append(f"Left sign: {look.names[0]}. Right sign: {look.names[1]}.")
     if look.outlines and dataset.task.has_objects:
