@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from unieval.analysis.distribution.columns import Column
 from unieval.analysis.distribution.joint import Distribution
@@ -41,7 +42,8 @@ def is_unchecked(dataset: Dataset) -> np.ndarray:
 
 def _is_among(dataset: Dataset, image: np.ndarray, label: np.ndarray) -> np.ndarray:
     predictions, classes = dataset.predictions, np.int64(len(dataset.classes))
-    return np.isin(predictions.image * classes + predictions.label, image * classes + label)
+    # pandas hashes, where numpy sorts and takes ten times as long.
+    return pd.Index(predictions.image * classes + predictions.label).isin(image * classes + label)
 
 
 def reason_variables(dataset: Dataset) -> list[Variable]:

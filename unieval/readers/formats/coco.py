@@ -154,12 +154,13 @@ def _list_checked_classes(raw: RawAnnotations, images: list[dict[str, Any]], fie
         found = {}
         for row, image in enumerate(images):
             ids = image.get(field) or []
-            if not isinstance(ids, list) or not all(isinstance(each, int | float | str) for each in ids):
+            kinds = set(map(type, ids)) if isinstance(ids, list) else {object}
+            if not kinds <= {int, float, str}:
                 raise InputError(
                     f'{raw.source}, image {image["id"]}: its "{field}" is no list of category ids. Write it '
                     "as in [3, 17]."
                 )
-            found[row] = list(map(as_key, ids))
+            found[row] = ids if kinds == {int} else list(map(as_key, ids))
         return found
 
     if "neg_category_ids" in fields or "not_exhaustive_category_ids" in fields:
