@@ -1,5 +1,6 @@
 """What a user's editor, type checker and `help` see of the library."""
 
+import dataclasses
 import doctest
 import inspect
 import json
@@ -13,9 +14,11 @@ from click.testing import CliRunner
 
 import unieval
 from tests.conftest import ROOT
-from unieval import readers, store
+from unieval import store
 from unieval.cli import main
 from unieval.core.settings import Settings
+from unieval.readers.options import Options
+from unieval.readers.read import SIDE_FILES
 
 METHODS = [each for _, each in inspect.getmembers(unieval.Evaluation, inspect.isfunction)]
 SCRIPT = """
@@ -53,9 +56,11 @@ def test_mypy_sees_real_types_from_outside(tmp_path):
 
 
 def test_evaluate_names_every_keyword_and_keeps_its_default():
-    own, passed_on = (inspect.signature(each).parameters for each in (unieval.evaluate, readers.read))
-    assert set(own) == {*passed_on, *Settings.__struct_fields__, "confidence"}
-    assert all(own[name].default == each.default for name, each in passed_on.items())
+    own = inspect.signature(unieval.evaluate).parameters
+    reading = {each.name for each in dataclasses.fields(Options)} - {"listed_classes", "predicted_classes"}
+    rest = {"truth", "predictions", "group", "progress", "confidence"}
+    assert set(own) == {*reading, *SIDE_FILES, *Settings.__struct_fields__, *rest}
+    assert all(own[name].default in (None, getattr(Options(), name)) for name in reading)
 
 
 @pytest.mark.parametrize("function", [unieval.evaluate, unieval.compare])

@@ -32,6 +32,6 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def on_two_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with ThreadPoolExecutor(2) as pool:
+def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(core_count()) as pool:
         return list(pool.map(work, items))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 
 _BATCH_BYTES = 2**19
 
@@ -19,7 +19,7 @@ def by_rows(work: Callable[..., np.ndarray], *columns: np.ndarray) -> np.ndarray
     def fill(start: int) -> None:
         result[start : start + step] = work(*(each[start : start + step] for each in columns))
 
-    on_two_cores(fill, range(step, len(result), step))
+    on_all_cores(fill, range(step, len(result), step))
     return result
 
 

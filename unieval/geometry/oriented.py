@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 from unieval.core.shapes import Refuse, Shapes
 from unieval.geometry.batches import by_rows, rows_last
 from unieval.geometry.boxes import bounds_of, intersection, iou
@@ -47,7 +47,7 @@ class OrientedBoxes(Shapes):
             part = slice(start, start + _BATCH)
             shared[part] = _shared_area(self.corners.take(rows[part], 0), true.corners.take(found[part], 0))
 
-        on_two_cores(intersect, range(0, len(rows), _BATCH))
+        on_all_cores(intersect, range(0, len(rows), _BATCH))
         return np.minimum(iou(shared, self.area[rows], true.area[found], crowd), 1)
 
     def outline(self, row: int, steps: tuple[int, int]) -> list[np.ndarray]:

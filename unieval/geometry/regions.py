@@ -106,19 +106,20 @@ def cut(images: Iterable[tuple[int, Sequence[np.ndarray]]], maps: int) -> pd.Dat
 
 def _pieces(source: int, layers: list[np.ndarray]) -> np.ndarray:
     """From the runs along each line, far fewer than the pixels. `x` and `y` sum twice the centres."""
-    starts = np.zeros(layers[0].shape, bool)
-    starts[:, 0] = True
-    for layer in layers:
-        starts[:, 1:] |= layer[:, 1:] != layer[:, :-1]
+    width, flat = layers[0].shape[1], [layer.ravel() for layer in layers]
+    starts = np.zeros(layers[0].size, bool)
+    starts[::width] = True
+    for layer in flat:
+        starts[1:] |= layer[1:] != layer[:-1]
     start = np.flatnonzero(starts)
-    length, (y, x) = np.diff(start, append=starts.size), np.divmod(start, layers[0].shape[1])
-    keys = np.stack([layer[y, x].astype(np.int64) for layer in layers])
-    order = np.lexsort(keys)
-    first = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
+    order = np.lexsort([layer.take(start) for layer in flat])  # in their own type, bytes sort by radix
+    length, start = np.diff(start, append=starts.size)[order], start[order]
+    keys, y = np.array([layer.take(start) for layer in flat], np.int64), start // width
+    x, first = start - y * width, np.flatnonzero(np.append(True, np.diff(keys).any(axis=0)))
     runs = length, length * (2 * x + length), length * (2 * y + 1), x, y, x + length, y + 1
     ways = {"sum": np.add, "min": np.minimum, "max": np.maximum}
-    totals = (ways[way].reduceat(run[order], first) for way, run in zip(_TOTALS.values(), runs, strict=True))
-    return np.column_stack([np.full(len(first), source), *keys[:, order[first]], *totals])
+    totals = (ways[way].reduceat(run, first) for way, run in zip(_TOTALS.values(), runs, strict=True))
+    return np.column_stack([np.full(len(first), source), *keys[:, first], *totals])
 
 
 def sides(

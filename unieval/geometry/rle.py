@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 
 _BATCH_BYTES = 2**19  # small enough for its runs to stay in the processor's cache
 _MORE, _SIGN, _BITS = 32, 16, 31  # a character holds five bits of a number, and whether more follow
@@ -86,7 +86,7 @@ def _lengths(counts: list[bytes]) -> np.ndarray:
 
 def _in_batches(work: Callable[[slice], None], sizes: np.ndarray) -> None:
     starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES, prepend=-1)).tolist()
-    on_two_cores(work, map(slice, starts, [*starts[1:], len(sizes)]))
+    on_all_cores(work, map(slice, starts, [*starts[1:], len(sizes)]))
 
 
 def _numbers(counts: list[bytes]) -> tuple[np.ndarray, np.ndarray] | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 from unieval.core.dataset import Annotations, Dataset, Predictions
 from unieval.core.errors import InputError
 from unieval.core.shapes import Shapes
@@ -147,7 +147,7 @@ def similar_pairs(
 
     many, few = (Placed(side.image, side.shapes.reach(at_least)) for side in (some, true))
     images = 1 + max(int(side.image.max(initial=0)) for side in (some, true))
-    for finds in on_two_cores(search, blocks(many, few, images)):
+    for finds in on_all_cores(search, blocks(many, few, images)):
         parts += finds
     row, found, ceiling = (np.concatenate(column) for column in zip(*parts, strict=True))
     is_exact = type(some.shapes).ceiling is Shapes.ceiling

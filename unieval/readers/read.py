@@ -1,7 +1,9 @@
 """From what a user brings, and the keywords that say how to read it, to a dataset."""
 
+import gc
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,80 +13,39 @@ from unieval.core.answers import Answer, with_answer
 from unieval.core.dataset import Dataset
 from unieval.core.errors import AmbiguousInput, InputError
 from unieval.core.progress import Progress, silent
-from unieval.core.reading import TableReading
+from unieval.core.reading import TRAINING_FILES, TableReading
 from unieval.core.words import examples
 from unieval.readers.cached import Inputs, read_cached
 from unieval.readers.io.files import Files, is_stored, suffix
 from unieval.readers.memory.inputs import as_sides
-from unieval.readers.options import Columns, Options, as_sigmas
+from unieval.readers.options import Options, as_sigmas
 from unieval.readers.steps import by_written_class, read_inputs
+
+SIDE_FILES = ("images", "classes", "hierarchy", "image_labels", "metadata", "embeddings", *TRAINING_FILES)
 
 
 def read(
     truth: Any,
     predictions: Any = None,
     *,
-    images: Any = None,
-    classes: Any = None,
-    hierarchy: Any = None,
-    metadata: Any = None,
-    embeddings: Any = None,
-    image_labels: Any = None,
-    training: Any = None,
-    training_images: Any = None,
-    training_metadata: Any = None,
     group: str | None = None,
-    task: str | None = None,
-    protocol: str | None = None,
-    truth_box_format: str | None = None,
-    truth_columns: Columns | None = None,
-    split: str | None = None,
-    training_box_format: str | None = None,
-    training_columns: Columns | None = None,
-    box_format: str | None = None,
-    score_position: str | None = None,
-    columns: Columns | None = None,
-    match_images_by: str | None = None,
-    class_numbering: str | None = None,
-    class_mapping: Mapping[str, str] | None = None,
-    positive_class: str | None = None,
-    only_predicted_images: bool = False,
-    max_predictions: int | None = None,
-    ignore: str | int | Sequence[str | int] | None = None,
-    sigmas: float | Sequence[float] | None = None,
     progress: Progress = silent,
+    **keywords: Any,
 ) -> Dataset:
     """Read the ground truth and one model's predictions. The keywords are those of `unieval.evaluate`.
 
     Each input is a path (file, folder or ZIP), `Files`, or data in memory. Without `predictions`, `truth`
     holds both sides.
     """
-    options = Options(
-        task=task,
-        protocol=protocol,
-        truth_box_format=truth_box_format,
-        truth_columns=truth_columns or {},
-        split=split,
-        training_box_format=training_box_format,
-        training_columns=training_columns or {},
-        box_format=box_format,
-        score_position=score_position,
-        columns=columns or {},
-        match_images_by=match_images_by,
-        class_numbering=class_numbering,
-        class_mapping=by_written_class(class_mapping or {}),
-        positive_class=positive_class,
-        only_predicted_images=only_predicted_images,
-        max_predictions=max_predictions,
-        ignore=ignore,
-        sigmas=as_sigmas(sigmas),
-    )
+    said = {name: value for name, value in keywords.items() if value is not None}
+    beside = {name: said.pop(name) for name in SIDE_FILES if name in said}
+    if "training" in beside:
+        beside["training"] = as_meant(beside["training"])
+    said["class_mapping"] = by_written_class(said.get("class_mapping") or {})
+    options = Options(**said | {"sigmas": as_sigmas(said.get("sigmas"))})
     truth, predictions, own_pictures = as_sides(truth, predictions, options)
-    images = own_pictures if images is None else images
-    beside = {"images": images, "classes": classes, "hierarchy": hierarchy, "image_labels": image_labels}
-    beside |= {"metadata": metadata, "embeddings": embeddings, "training": as_meant(training)}
-    beside |= {"training_images": training_images, "training_metadata": training_metadata}
-    beside = {name: value for name, value in beside.items() if value is not None}
+    if own_pictures is not None:
+        beside = {"images": own_pictures} | beside
     truth, predictions = as_meant(truth), as_meant(predictions)
     places = (path for each in (truth, predictions, *beside.values()) for path in _places_on_disk(each))
     paths = tuple(Path(os.path.realpath(path)) for path in places)
@@ -106,13 +67,26 @@ def _read(options: Options, inputs: Inputs, progress: Progress) -> Dataset:
     sides = beside.pop("truth", None), beside.pop("predictions", None)
     tables: list[TableReading] = []
     try:
-        dataset = read_inputs(*sides, beside, options, tables, progress)
+        with _uncollected():
+            dataset = read_inputs(*sides, beside, options, tables, progress)
     except InputError as error:
         error.tables = _latest(tables)
         if isinstance(error, AmbiguousInput):
             error.answers = tuple(_keeping(answer, options) for answer in error.answers)
         raise
     return replace(dataset, reading=replace(dataset.reading, tables=_latest(tables)))
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Parsed records hold no cycles, but their number sets off full collections: up to a fifth of a read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _check_group(group: str | None, dataset: Dataset) -> None:

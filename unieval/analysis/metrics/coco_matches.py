@@ -9,7 +9,7 @@ import numpy as np
 
 from unieval.analysis.metrics.precision import interpolated_precision
 from unieval.cache.derived import derived
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 from unieval.core.dataset import Dataset, Objects
 from unieval.matching.arrays import inverse, rank_in_group, run_lengths, running_total, stable_order
 from unieval.matching.greedy import claim_then_ignore
@@ -139,7 +139,7 @@ class CocoMatches:
             curve = step * self._classes + label[position]
             return _AreaRange(counted[at], in_range, curve, position, self._image[position], is_hit)
 
-        self._ranges = dict(zip(AREAS, on_two_cores(area_range, AREAS), strict=True))
+        self._ranges = dict(zip(AREAS, on_all_cores(area_range, AREAS), strict=True))
 
     def _line_up(self, overlaps: Overlaps) -> tuple[np.ndarray, np.ndarray]:
         """Stands the predictions by class, then rank. Gives the rank and the class at each position."""

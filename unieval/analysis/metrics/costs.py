@@ -7,7 +7,7 @@ from unieval.analysis.distribution.rates import outcome_counts
 from unieval.analysis.metrics.coco import has_ap
 from unieval.analysis.metrics.precision import all_point_ap, defined_mean, interpolated_precision
 from unieval.analysis.metrics.protocol import Metrics
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 from unieval.core.outcomes import ERRORS, Outcome
 from unieval.matching.arrays import stable_order
 from unieval.matching.matches import Matches
@@ -66,7 +66,7 @@ def _costs(matches: Matches, images: np.ndarray, chosen: np.ndarray) -> Metrics:
         ap = all_point_ap(*curves) if has_all_points else interpolated_precision(*curves).mean(axis=1)
         return defined_mean(np.where(chosen, ap, np.nan))
 
-    before, *after = on_two_cores(mean_ap, [None, *(Outcome[name.upper()] for name in ERRORS)])
+    before, *after = on_all_cores(mean_ap, [None, *(Outcome[name.upper()] for name in ERRORS)])
     return {
         name: None if ap is None or before is None else max(ap - before, 0.0)
         for name, ap in zip(ERRORS, after, strict=True)

@@ -16,6 +16,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import share
 from unieval.analysis.metrics.protocol import Lots, MetricValues
 from unieval.analysis.metrics.scorer import Scorer, measures
+from unieval.core.cores import core_count
 from unieval.core.progress import Progress, silent
 
 ALPHA = 0.05
@@ -75,7 +76,8 @@ def _resampled(
     is_brief: bool,
     only_counts: bool,
 ) -> list[tuple[MetricValues, ...]]:
-    with ThreadPoolExecutor(2 if _work(models) > _WORTH_THREADS and not only_counts else 1) as pool:
+    is_large = _work(models) > _WORTH_THREADS and not only_counts
+    with ThreadPoolExecutor(core_count() if is_large else 1) as pool:
         lot_of_group = np.random.default_rng(0).permutation(groups) % LOTS
         lots = [Lots(lot_of_group[at], LOTS) for at in group_of_image]
         scorers = list(pool.map(partial(Scorer, is_brief=is_brief, only_counts=only_counts), models, lots))

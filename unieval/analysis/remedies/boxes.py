@@ -15,7 +15,7 @@ from unieval.analysis.remedies.trial import Applied, Fix, Trial, changed
 from unieval.analysis.thresholds import tuning
 from unieval.analysis.thresholds.sweep import Sweep
 from unieval.analysis.thresholds.tuning import FOLDS, Gain
-from unieval.core.cores import on_two_cores
+from unieval.core.cores import on_all_cores
 from unieval.core.dataset import Dataset
 from unieval.geometry.boxes import Boxes, box_iou
 from unieval.matching.matches import match
@@ -195,6 +195,6 @@ def _ap_gain(trial: Trial, after: Overlaps) -> Gain:
         return (now or 0) - (before or 0)
 
     halves = np.random.default_rng(0).random((_RESAMPLES, len(trial.groups))) < 0.5
-    resampled = on_two_cores(gain, (distribution.images & half[trial.groups.of_image] for half in halves))
+    resampled = on_all_cores(gain, (distribution.images & half[trial.groups.of_image] for half in halves))
     freedom = min(_RESAMPLES, len(trial.present)) - 1
     return Gain.around(gain(distribution.images), float(np.std(resampled, ddof=1)), freedom)

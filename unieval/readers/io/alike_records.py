@@ -5,11 +5,8 @@ value lies, and Arrow converts the numbers on all cores, without making a Python
 Whatever does not fit raises ValueError, and is then a parser's job.
 """
 
-import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import IO, Any
@@ -18,10 +15,11 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from unieval.core.cores import in_order
+
 HEAD_BYTES = 2**17  # the first record has to lie within these
 _BLOCK_BYTES = 2**20
 _KEY_OR_VALUE = re.compile(rb'"[^"]*"\s*:|"([^"]*)"|(-?\d[\d.eE+-]*)')
-_Parsed = tuple[np.ndarray, list[list[str]]]
 
 
 def _values(value: Any, path: str = "") -> Iterator[tuple[str, bool]]:
@@ -70,7 +68,7 @@ class Layout:
         # Rows that are never written to take no memory.
         tables = {path: np.empty((most, width)) for path, width in self.widths.items() if path not in texts}
         count = 0
-        for numbers, parts in self._parsed(stream):
+        for numbers, parts in in_order(self._parse, self._blocks(stream)):
             check(count + len(numbers))
             for path, table in tables.items():
                 first = paths.index(path)
@@ -79,16 +77,6 @@ class Layout:
                 whole += part
             count += len(numbers)
         return {path: table[:count] for path, table in tables.items()} | texts
-
-    def _parsed(self, stream: IO[bytes]) -> Iterator[_Parsed]:
-        cores = os.cpu_count() or 1
-        with ThreadPoolExecutor(cores) as pool:
-            waiting: deque[Future[_Parsed]] = deque()
-            for block in self._blocks(stream):
-                waiting.append(pool.submit(self._parse, block))
-                if len(waiting) > 2 * cores:
-                    yield waiting.popleft().result()
-            yield from (each.result() for each in waiting)
 
     def _blocks(self, stream: IO[bytes]) -> Iterator[bytes]:
         """Each starts at a record's first value, and ends before another's."""
@@ -105,7 +93,7 @@ class Layout:
             raise ValueError("cut off")
         yield rest.rstrip()[:-1].rstrip() + between[between.index(b",") :]
 
-    def _parse(self, block: bytes) -> _Parsed:
+    def _parse(self, block: bytes) -> tuple[np.ndarray, list[list[str]]]:
         edges = self._edges(block)
         is_text = np.array([is_text for _, is_text in self.values])
         rows = len(edges) // (2 * len(is_text))
