@@ -26,6 +26,7 @@ from unieval.cli import main
 from unieval.core.errors import AmbiguousInput, InputError
 from unieval.readers import read
 from unieval.readers.io import stamps
+from unieval.readers.shared_truth import SharedTruth
 from unieval.tasks import TASKS
 
 pytestmark = pytest.mark.usefixtures("disk_cache")
@@ -182,6 +183,40 @@ def test_other_settings_and_changed_datasets_get_matches_of_their_own(coco, monk
     first, again = variants(), variants()
     monkeypatch.setenv("UNIEVAL_DISK_CACHE_MB", "0")
     assert first == again == variants() and len(set(map(repr, first))) == 5
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_each_of_the_models_that_share_a_truth_is_kept(is_zipped, put, parsed):
+    scene = random_scene()
+    labels = {"t.json": writers.coco(scene)}
+    truth = put("t", {"t.zip": zipped(labels)} if is_zipped else labels)
+    more = {
+        "images": put("i", pictures(scene)),
+        "training": truth,
+        "training_images": put("j", pictures(scene)),
+    }
+    models = [put(str(count), {"p.json": writers.results(scene)[count:]}) for count in range(3)]
+
+    def together(some):
+        with SharedTruth().in_force():
+            datasets = [read(truth, model, **more) for model in some]
+        finish_writing()
+        return datasets
+
+    together(models[:1])
+    first = together(models)
+    assert_same(together(models), first)
+    assert len(parsed) == 3
+
+
+@pytest.mark.parametrize("starts_in_memory", [False, True])
+def test_a_shared_truth_is_not_kept_for_files_that_have_changed_since(starts_in_memory, coco):
+    with SharedTruth().in_force():
+        read(coco[0], json.loads(coco[1].read_text()) if starts_in_memory else coco[1])
+        _rewrite(coco[0], b'cat"', b'cow"')
+        read(*coco)
+    finish_writing()
+    assert read(*coco).classes.names[0] == "cow"
 
 
 def test_side_data_in_memory_counts(put, twice):

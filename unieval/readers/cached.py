@@ -6,7 +6,7 @@ Errors and questions are never stored, and neither is anything that came in memo
 import dataclasses
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -23,14 +23,17 @@ from unieval.cache.shelves import Shelf, key_of, shelf
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
 from unieval.core.progress import Progress, silent
-from unieval.readers.io.files import Files, Member, as_files, is_picture, is_stored
+from unieval.core.reading import TRAINING_FILES
+from unieval.readers.io.files import Entry, Files, Member, as_files, is_picture, is_stored
 from unieval.readers.io.stamps import Stamp, content_digest, origins, settled, stamps
 from unieval.readers.options import Options
+from unieval.readers.shared_truth import first_given
 from unieval.tasks import TASKS, federated
 
 Inputs = Mapping[str, Any]  # the truth, the predictions, and what lies beside them, by keyword
 Read = Callable[[Inputs, Progress], Dataset]
 _SMALL_IN_MEMORY = ("classes", "hierarchy", "metadata")
+_SHARED, _STAMPS = ("truth", "images", *TRAINING_FILES), "stamps"
 _FIELDS = [field.name for field in dataclasses.fields(Dataset)]
 
 
@@ -38,19 +41,23 @@ def read_cached(
     inputs: Inputs, options: Options, read: Read, progress: Progress, finish: Callable[[Dataset], Dataset]
 ) -> Dataset:
     """`finish(read(inputs, progress))`, but no reading if it is known. `finish` must not change any match."""
-    if not all(is_stored(source) or role in _SMALL_IN_MEMORY for role, source in inputs.items()):
-        return finish(read(inputs, progress))
-    try:
-        opened = {role: as_files(each) if is_stored(each) else each for role, each in inputs.items()}
-    except InputError:
-        return finish(read(inputs, progress))  # which names the first fault
-    seen = _look_at(opened, options) if folder.limit() else None
-    if seen is None:
-        return finish(_read_only(read(opened, progress)))
+    opened = _opened(inputs)
+    seen = _look_at(opened, options) if opened and folder.limit() else None
+    if opened is None or seen is None:
+        first_given(_STAMPS, None)
+        return finish(_read_only(read(opened, progress)) if opened else read(inputs, progress))
     if (dataset := seen.find(read)) is None:
         seen.store(dataset := read(opened, progress))
     comes_from(finished := finish(_read_only(dataset)), seen)
     return finished
+
+
+def _opened(inputs: Inputs) -> Inputs | None:
+    """None if they are not files, or are faulty: then reading names the first fault."""
+    with suppress(InputError):
+        if all(is_stored(source) or role in _SMALL_IN_MEMORY for role, source in inputs.items()):
+            return {role: as_files(each) if is_stored(each) else each for role, each in inputs.items()}
+    return None
 
 
 class _Seen:
@@ -85,7 +92,19 @@ class _Seen:
                 content = self._content or content_digest(self._hashed)
                 self._content, self._is_checked = content if self._is_unchanged() else None, True
             if self._content:
-                self._shelf.put(key_of(self._content, steps), value, self._origins, outside)
+                own = value if steps else _changed(value, self._with_own_entries)
+                self._shelf.put(key_of(self._content, steps), own, self._origins, outside)
+
+    def _with_own_entries(self, value: Any) -> Any:
+        """A shared truth refers to the files as an earlier model's reading opened them."""
+        if not isinstance(value, Files):
+            return value
+        entries = {name: self._by_address.get(_address(each), each) for name, each in value.entries.items()}
+        return replace(value, entries=entries)
+
+    @cached_property
+    def _by_address(self) -> dict[Hashable, Entry]:
+        return {_address(entry): entry for entry in self._entries}
 
     @cached_property
     def _origins(self) -> set[str]:
@@ -111,7 +130,7 @@ class _Seen:
             value = getattr(_part(dataset, of_training), name)
             return value if callable(value) and not dataclasses.is_dataclass(value) else None
 
-        self.put((), _own_copy(dataset), self._outside(function))
+        self.put((), _changed(dataset, _own_copy), self._outside(function))
 
     def _outside(self, function: Callable[[bool, str], Any]) -> list[Any]:
         """What a dataset refers to, and no entry can hold: files, its task, and functions."""
@@ -126,7 +145,10 @@ def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
     taken = stamps(entries)
     if not all(taken) or not settled(taken):
         return None
-    names = ((role, name) for role, each in files.items() for name in each.entries)
+    names = [(role, name) for role, each in files.items() for name in each.entries]
+    shared = [stamp for (role, _), stamp in zip(names, taken, strict=True) if role in _SHARED]
+    if first_given(_STAMPS, shared) != shared:  # the truth that models share may be of the files as they were
+        return None
     hashed, outline = [], list[str]()
     for (role, name), entry, stamp in zip(names, entries, filter(None, taken), strict=True):
         if isinstance(entry, Member) or (role != "predictions" and is_picture(name)):
@@ -137,6 +159,12 @@ def _look_at(inputs: Inputs, options: Options) -> _Seen | None:
     given = {role: (each.name, len(each.entries)) if role in files else each for role, each in inputs.items()}
     own = shelf("reading", options, list(files), given, outline, list(TASKS))
     return _Seen(inputs, taken, hashed, own) if own else None
+
+
+def _address(entry: Entry) -> Hashable:
+    if isinstance(entry, Member):
+        return entry.on_disk, entry.info.filename, entry.info.header_offset, entry.info.CRC
+    return entry
 
 
 def _part(dataset: Dataset, of_training: bool) -> Dataset:
@@ -159,7 +187,12 @@ def _read_only(value: Any) -> Any:
 
 def _own_copy(value: Any) -> Any:
     """Tables and the caller's options cannot be made read-only, so they are copied."""
-    if isinstance(value, pd.DataFrame | Options):
-        return deepcopy(value)
-    copies = {name: own for name, part in _parts(value).items() if (own := _own_copy(part)) is not part}
-    return replace(value, **copies) if copies else value
+    return deepcopy(value) if isinstance(value, pd.DataFrame | Options) else value
+
+
+def _changed(value: Any, change: Callable[[Any], Any]) -> Any:
+    """With `change` applied to its fields at any depth."""
+    if (own := change(value)) is not value:
+        return own
+    parts = {name: new for name, part in _parts(value).items() if (new := _changed(part, change)) is not part}
+    return replace(value, **parts) if parts else value

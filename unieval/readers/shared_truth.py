@@ -78,3 +78,8 @@ def measured_once(measure: Callable[..., Result], truth: RawAnnotations, *more: 
 def shared_dict(key: Hashable) -> dict[Any, Any] | None:
     """For what is worked out from the truth bit by bit. None unless it is shared."""
     return None if (shared := _in_force.get()) is None else shared.once(key, dict)
+
+
+def first_given(key: Hashable, value: Result) -> Result:
+    """The value that the first of the models gave."""
+    return value if (shared := _in_force.get()) is None else shared.once((first_given, key), lambda: value)
