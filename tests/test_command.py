@@ -84,3 +84,12 @@ def test_models_with_one_file_name_go_by_their_folders(tmp_path):
         path.parent.mkdir()
         path.write_text("image,label\na.jpg,cat\nb.jpg,dog\n")
     assert json.loads(run("compare", *map(str, paths), "--json").stdout)["models"] == {"a": "old", "b": "new"}
+
+
+def test_the_numbers_wait_for_no_heavy_library(samples):
+    script = (
+        "import sys, unieval; unieval.evaluate(*sys.argv[1:]).metrics();"
+        "print(*{'scipy', 'sklearn', 'mlxtend', 'plotly', 'streamlit'} & sys.modules.keys())"
+    )
+    files = [samples / "groceries" / name for name in ("truth.json", "baseline.json")]
+    assert subprocess.check_output([sys.executable, "-c", script, *files], text=True).split() == []

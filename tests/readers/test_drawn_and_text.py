@@ -56,6 +56,18 @@ def test_only_the_predicted_split_is_evaluated():
     assert dataset.classes.names == ("no", "007", "c")
 
 
+@pytest.mark.parametrize("split", [None, "val"])
+@pytest.mark.parametrize(
+    "listed", [{}, {"data.yaml": "train: images/train\nval: images/val\nnames: [a, b, c]"}]
+)
+def test_a_split_is_found_though_only_it_has_pictures(split, listed):
+    other = {f"labels/train/other{number}.txt": "0 0.5 0.5 0.2 0.2" for number in range(3)}
+    shown = {name.replace("images", "images/val"): content for name, content in pictures(SCENE).items()}
+    truth = writers.yolo(SCENE, folder="labels/val") | other | shown | listed
+    dataset = read(bunch(truth), bunch(writers.yolo(SCENE, "predictions")), split=split)
+    assert len(dataset.images) == 12 and 'split "train"' in notes(dataset)
+
+
 def test_pictures_come_from_the_labels_own_split():
     copies = {
         name.replace("images", place): picture(8, 8)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 LIKELY = 0.5  # the probability from which a fault is more likely the label's than the model's
 SHARES = ["estimate", "low", "high"]  # what a suspect adds to the count of wrong labels, and to its range
@@ -21,7 +20,7 @@ _USUAL_FLOOR, _NO_FLOOR = 0.05, 0.4  # the prior: the scale of a floor, and the 
 _CONVINCING, _JUST_UNLIKELY = 0.8, 0.49
 _FALLS = np.append(0, np.geomspace(0.5, 40, 40))  # of the log odds, from the least sure bin to the surest
 _ODDNESS = (0, 0, 1, 2, 2, 2, 2)  # the log likelihood that each scale of `_curves` has to make up
-_EDGES = expit(np.linspace(-4.6, 4.6, 24))  # of the bins, as quantiles of the agreements
+_EDGES = 1 / (1 + np.exp(np.linspace(4.6, -4.6, 24)))  # of the bins, as quantiles of the agreements
 _MISFIT = 0.15  # by how much a bin may miss the curve, however many cases it holds
 _SUREST, _NEARLY_SURE = 1 - 1e-7, 0.99
 _AT_MOST = 0.95  # a floor can also be a mistake that the model is always sure of
@@ -115,7 +114,7 @@ def _curves(at: np.ndarray, centres: np.ndarray, agreed: np.ndarray) -> np.ndarr
     """
     sure = np.clip(np.concatenate([centres, at]), 1 - _SUREST, _SUREST)
     surer = 1 - np.searchsorted(agreed, sure) / (len(agreed) + 1)
-    endless = [logit(sure), sure - np.log(surer)]
+    endless = [np.log(sure / (1 - sure)), sure - np.log(surer)]
     turns = [*np.quantile(agreed, (0.6, 0.8, 1)), 2 * agreed[-1] - np.median(agreed)]
     binned, scales = np.hsplit(
         np.stack([*endless, sure, *(-((sure - turn) ** 2) for turn in turns)]), [len(centres)]

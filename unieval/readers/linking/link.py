@@ -65,7 +65,9 @@ def link(
     pictures = PictureFiles(files, names) if files and any(names) else None
     sizes = measured_once(true_sizes, truth, pictures, key=tuple(names)).copy()
     was_pixels = task.has_shapes and _settle_boxes(truth, predicted, sizes, options)
-    by_split = splits.find_splits(truth)
+    by_split = splits.find_splits(
+        truth, splits.with_label_folders(listed_images, truth.written_images, names)
+    )
     rows = images.find_images(truth, predicted, by_split, sizes, options)
     add_predicted_sizes(predicted, rows, sizes)
     predicted, is_predicted = images.on_true_images(truth, predicted, rows, pictures is not None)

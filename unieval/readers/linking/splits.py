@@ -5,6 +5,7 @@ import numpy as np
 from unieval.core.answers import Answer
 from unieval.core.errors import InputError
 from unieval.core.words import counted, examples
+from unieval.readers.io.files import shared_folder
 from unieval.readers.linking import names
 from unieval.readers.raw import RawAnnotations
 
@@ -12,11 +13,11 @@ _SPLITS = {"train", "val", "valid", "validation", "test"}
 _SAYS_NOTHING = {"", ".", "..", "images", "labels"}
 
 
-def find_splits(truth: RawAnnotations) -> dict[str, np.ndarray]:
+def find_splits(truth: RawAnnotations, paths: list[str] | None = None) -> dict[str, np.ndarray]:
     """Whether each image is in each split: as the data set lists them, else by the names of its folders."""
     if truth.image_ids is not None or truth.image_names is None:
         return {}
-    written = truth.written_images
+    written = paths or truth.written_images
     splits = {split: _members(entries, written, truth.home) for split, entries in truth.splits.items()}
     if splits := {split: is_in for split, is_in in splits.items() if is_in.any()}:
         return splits
@@ -29,6 +30,15 @@ def find_splits(truth: RawAnnotations) -> dict[str, np.ndarray]:
         split: np.array([split_of[place] == split for place in folders])
         for split in sorted(set(split_of.values()) - {""})
     }
+
+
+def with_label_folders(listed: list[str], renamed: list[str], pictures: list[str | None]) -> list[str]:
+    """Images take their pictures' names. Where only one split has pictures, those lack its folder."""
+    lost = shared_folder(name for name, picture in zip(listed, pictures, strict=False) if picture)
+    return [
+        f"{lost}/{name}" if lost and picture else name
+        for name, picture in zip(renamed, pictures, strict=True)
+    ]
 
 
 def _members(entries: list[str], written: list[str], home: str) -> np.ndarray:

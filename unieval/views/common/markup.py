@@ -95,6 +95,12 @@ def stylesheet(*names: str) -> str:
     return "\n".join(files[name].read_text("utf-8") for name in ("base", *names))
 
 
+def script(path: Path, element: str) -> Markup:
+    """Calls the function in one of our own files with the element of this id."""
+    assert element.replace("-", "").isalnum()
+    return tag("script", Markup(f'({path.read_text("utf-8")})(document.getElementById("{element}"))'))
+
+
 def standalone(markup: Markup, *styles: str) -> str:
     """A view with its styles, for a notebook."""
     # MathJax would make a formula of a name that has two dollar signs.

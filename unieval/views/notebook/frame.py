@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from unieval.views.common.markup import Markup, standalone, tag
+from unieval.views.common.markup import script, standalone, tag
 
 _SCRIPT = Path(__file__).with_name("frame.js")
 
@@ -39,8 +39,7 @@ def live(source: str, link: str, height: int) -> str:
         ),
     )
     parts = tag("div.reached", frame, tag("p", onward)), tag("div.unreached", unreachable, hidden=True)
-    script = tag("script", Markup(f'({_SCRIPT.read_text("utf-8")})(document.getElementById("{name}"))'))
-    return standalone(tag("div.dashboard", parts, id=name)) + str(script)
+    return standalone(tag("div.dashboard", parts, id=name)) + str(script(_SCRIPT, name))
 
 
 def closed() -> str:
