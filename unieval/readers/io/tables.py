@@ -46,7 +46,8 @@ class Table:
         if header not in self._columns:
             cells = self.cells[header]
             is_text = isinstance(cells, pa.Array)
-            self._columns[header] = pd.Series(cells, dtype="string[pyarrow]") if is_text else cells
+            # With a dtype instead, pandas 2.2 casts each slice, which copies the offsets of all before it.
+            self._columns[header] = pd.Series(pd.arrays.ArrowStringArray(cells)) if is_text else cells
         return self._columns[header]
 
     def opening(self, header: str, count: int) -> list[Any]:
