@@ -83,6 +83,12 @@ def test_classification():
     assert_same(squeezed.compute(), evaluate(labels, logits))
 
 
+def test_one_logit_for_two_classes():
+    labels, logits = classifier(count=2)
+    margins = logits[:, 1:] - logits[:, :1]
+    assert_same(fed(margins, labels.astype(np.float32)).compute(), evaluate(labels, logits.astype(float)))
+
+
 def test_several_labels_as_flags_and_as_lists():
     flags, logits = tags()
     for truth in (flags, [np.flatnonzero(row) for row in flags]):

@@ -94,6 +94,18 @@ def test_a_files_images_are_found_by_name_or_plainly_in_order(paths):
         evaluate(truth | {"images": truth["images"][::-1]}, results, images=[pixels(0)] * 24)
 
 
+def test_a_report_and_exports_of_what_is_in_memory(tmp_path):
+    targets, outputs = dicts()
+    evaluation = evaluate(
+        targets, outputs, images=[pixels(at).repeat(10, 0).repeat(10, 1) for at in range(24)]
+    )
+    evaluation.report(tmp_path / "report.html")
+    assert "data:image" in (tmp_path / "report.html").read_text()
+    evaluation.corrected([]).save(tmp_path / "truth.json")
+    again = evaluate(tmp_path / "truth.json", evaluation.save_predictions(tmp_path / "found.json"))
+    assert again.metrics() == pytest.approx(evaluation.metrics())
+
+
 def test_label_maps_and_their_pictures(paths):
     true, said = np.random.default_rng(0).integers(0, 3, (2, 4, 36, 48), np.uint8)
     for images in (paths[:4], list(map(pixels, range(4)))):

@@ -81,7 +81,8 @@ class CocoDocument:
 
     def _annotations(self) -> list[Record]:
         dataset, objects = self._dataset, self._dataset.objects
-        columns = (objects.image, objects.label, objects.box, objects.area, objects.crowd | objects.difficult)
+        areas = objects.area if objects.stated_area is None else objects.stated_area
+        columns = (objects.image, objects.label, objects.box, areas, objects.crowd | objects.difficult)
         records = [
             {
                 "image_id": self._image_id(dataset.images.names[image]),

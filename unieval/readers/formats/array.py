@@ -48,8 +48,8 @@ def read_array(data: Any, request: Request) -> RawAnnotations:
             f"{source}: expected one label an image, or one row of scores an image, but got "
             f"{type(data).__name__} of shape {values.shape}."
         )
-    if values.dtype.kind == "f" and are_fractions(values):
-        return from_one_score(request, "Array of scores", values)
+    if values.dtype.kind == "f" and (are_fractions(values) or _are_one_logit_each(values, request)):
+        return from_one_score(request, "Array of scores", values.astype(float))
     if values.dtype.kind in "fO":
         is_label = [
             isinstance(value, str | int | np.integer) or _is_whole(value) for value in values.tolist()
@@ -75,6 +75,12 @@ def _are_lists_of_labels(data: Any) -> bool:
         return False
     kind = str | int if len(set(map(len, data))) > 1 else str
     return all(isinstance(each, kind) for cell in data for each in cell)
+
+
+def _are_one_logit_each(values: np.ndarray, request: Request) -> bool:
+    """As a model of two classes gives them, before the sigmoid."""
+    is_possible = request.role == "predictions" and len(request.true_classes) <= 2
+    return is_possible and bool((values < 0).any() and (values % 1 > 0).mean() > 0.5)
 
 
 def _are_ranked_classes(values: np.ndarray, true_classes: Sequence[str]) -> bool:

@@ -128,6 +128,7 @@ def _take_labels(raw: RawAnnotations, labels: np.ndarray | None) -> None:
     if labels is None:
         return
     if labels.dtype.kind == "f":
+        labels = labels.astype(float, copy=False)
         raw.refuse(~(np.abs(labels) < 2**53) | (labels != np.floor(labels)), "its class is no whole number.")
     columns = class_columns(labels.astype(object if labels.dtype.kind == "U" else np.int64, copy=False))
     raw.label, raw.has_classes = columns["label"], True
