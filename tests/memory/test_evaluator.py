@@ -52,6 +52,16 @@ def test_boxes_in_a_shuffled_order(size):
     assert evaluation.dataset.classes.names == from_files().dataset.classes.names
 
 
+def test_a_batch_may_hold_nothing():
+    targets, outputs = dicts()
+    evaluator = fed(outputs, targets, range(1, 24))
+    evaluator.update([], [])
+    evaluator.update(outputs[:1], [{"image_id": 1}])
+    assert_same(evaluator.compute(), from_files())
+    evaluator.update([[]], [{"image_id": 99}])
+    assert len(evaluator.compute().dataset.images) == 25
+
+
 def test_masks_are_kept_small():
     targets, outputs = dicts(masks=True)
     evaluator = fed(outputs, targets)

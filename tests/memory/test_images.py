@@ -81,6 +81,11 @@ def test_paths_name_the_images_of_lists_and_arrays(paths):
     assert evaluation.grid(tiles=4)._repr_html_().count("data:image") > 0
 
 
+def test_a_path_that_leads_nowhere_is_noted(paths):
+    notes = evaluate([0, 1], [0, 1], images=[paths[0], paths[0].with_name("gone.png")]).notes
+    assert any('no file for 1 picture: "gone.png"' in note for note in notes)
+
+
 def test_a_files_images_are_found_by_name_or_plainly_in_order(paths):
     truth, results = files()
     expected = {f"{id:03}.jpg": id for id in range(1, 25)}

@@ -158,6 +158,15 @@ def test_arrays_of_boxes_in_each_librarys_order(order, true_order):
     assert_same(evaluate(tables(targets, *true_order), tables(outputs, *order)), from_files(plain=True))
 
 
+def test_rows_as_plain_lists_and_one_images_arrays():
+    targets, outputs = dicts()
+    sides = tables(targets, "boxes", "labels"), tables(outputs, "boxes", "scores", "labels")
+    assert_same(evaluate(*([rows.tolist() for rows in side] for side in sides)), from_files(plain=True))
+    alone = evaluate(sides[0][4], sides[1][4])
+    assert alone.task == "detection"
+    assert alone.metrics() == evaluate(sides[0][4:5], sides[1][4:5]).metrics()
+
+
 def test_yolos_rows_and_a_padded_stack():
     targets, outputs = dicts()
     targets, outputs = (with_boxes(side, lambda b: as_centres(b) / 512) for side in (targets, outputs))

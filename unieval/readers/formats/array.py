@@ -47,6 +47,8 @@ def read_array(data: Any, request: Request) -> RawAnnotations:
         raise InputError(
             f"{source}: expected one label an image, or one row of scores an image, but got "
             f"{type(data).__name__} of shape {values.shape}."
+            + " If these are batches, join them, or use unieval.Evaluator."
+            * (values.ndim == 3)
         )
     if values.dtype.kind == "f" and (are_fractions(values) or _are_one_logit_each(values, request)):
         return from_one_score(request, "Array of scores", values.astype(float))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from unieval.core.errors import InputError
 from unieval.core.words import counted
@@ -91,6 +92,8 @@ def as_batch(predictions: Any, targets: Any, images: Any, ids: Any, task: str | 
 def _items(side: Any, title: str) -> Any:
     if isinstance(side, Records):
         return side.items
+    if isinstance(side, pd.Series):
+        return side.tolist()
     if is_array(side) and side.ndim:
         return side
     if isinstance(side, list | tuple) and not any(isinstance(item, Mapping) for item in side[:1]):

@@ -64,6 +64,8 @@ def as_side(source: Any, title: str, has_columns: bool = False, is_batch: bool =
             return source if is_table else _records(source, convert, title)
         if not _is_blank(item):
             break
+    if is_batch and source and all(isinstance(item, Mapping) and _is_blank(item) for item in source):
+        return _records(source, dicts.from_dict, title)
     if source and hasattr(source[0], "getbands"):  # label maps, as PIL opens them
         return [np.asarray(each) for each in source]
     return source
@@ -160,19 +162,19 @@ def as_boxes(truth: Any, predictions: Any, task: str | None) -> tuple[Any, Any]:
     sides = [truth, predictions]
     if (task in TASKS and not TASKS[task].has_objects) or all(isinstance(s, Records) for s in sides):
         return truth, predictions
+    if [_width(side) for side in sides] == [5, 6] and truth.max(initial=0) > 1:  # one image, and no flags
+        sides = [[truth], [predictions]]
     shapes = [_table_shapes(side) for side in sides]
     if shapes[0] and shapes[0] == shapes[1] and any(shape[0] for shape in shapes[0]) and not task:
         return truth, predictions
     for at, title in enumerate((TRUTH, PREDICTIONS)):
         side, other = sides[at], sides[1 - at]
-        has_boxes = bool(shapes[1 - at]) or (
-            isinstance(other, Records) and any(record.has_shapes for record in other.items)
-        )
+        has_boxes = bool(shapes[1 - at]) or (isinstance(other, Records) and other.are_of_objects)
         if shapes[at] and (has_boxes or task or _holds_floats(side)):
             sides[at] = _records(side, _from_table, title)
         elif has_boxes and isinstance(side, list | tuple) and side and all(map(_is_blank, side)):
             sides[at] = _records(side, lambda item: dicts.from_dict(item or {}), title)
-        elif is_array(side) and side.ndim == 2 and side.shape[1] in ORDERS and (has_boxes or task):
+        elif _width(side) in ORDERS and (has_boxes or task):
             if isinstance(other, Records) and len(other.items) > 1:
                 raise InputError(
                     f"{title}: one array does not say whose each box is. Give one for each image."
@@ -181,22 +183,32 @@ def as_boxes(truth: Any, predictions: Any, task: str | None) -> tuple[Any, Any]:
     return sides[0], sides[1]
 
 
+def _width(side: Any) -> int | None:
+    return side.shape[1] if is_array(side) and side.ndim == 2 and side.dtype.kind in "fiu" else None
+
+
 def _table_shapes(side: Any) -> list[tuple[int, ...]] | None:
     if is_array(side):
         return [tuple(side.shape[1:])] * len(side) if side.ndim == 3 and side.shape[2] in ORDERS else None
-    if not isinstance(side, list | tuple) or not is_array(next((a for a in side if not _is_blank(a)), None)):
+    if not isinstance(side, list | tuple) or all(map(_is_blank, side)):
         return None
     shapes = []
-    for item in side:
-        shape = (0,) if item is None else tuple(item.shape) if is_array(item) else (len(item),)
+    for shape in map(_shape, side):
         if shape[:1] != (0,) and not (len(shape) == 2 and shape[1] in ORDERS):
             return None
         shapes.append(shape)
     return shapes
 
 
+def _shape(item: Any) -> tuple[int, ...]:
+    """Of an array, or of lists by their first items."""
+    if isinstance(item, list | tuple):
+        return (len(item), *(_shape(item[0]) if item else ()))
+    return (0,) if item is None else tuple(item.shape) if is_array(item) else ()
+
+
 def _holds_floats(side: Any) -> bool:
-    return any("float" in str(item.dtype) for item in side if is_array(item))
+    return any(not is_array(item) or "float" in str(item.dtype) for item in side if not _is_blank(item))
 
 
 def _from_table(table: Any) -> Record:

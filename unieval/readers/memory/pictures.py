@@ -138,6 +138,9 @@ def placed(pictures: Files | PictureList, truth: RawAnnotations, predicted: RawA
     """A list runs beside each side that has no names, and gives it its own if it has any."""
     if isinstance(pictures, Files):
         return pictures
+    paths = (entry for entry in pictures.entries if isinstance(entry, Path))
+    if absent := [path.name for path in paths if not os.path.isfile(path)]:
+        truth.note(f"found no file for {counted(len(absent), 'picture')}: {examples(absent)}.")
     written, own = truth.written_images, pictures.names
     is_from_file = truth.listed_rows is None and truth.names_its_images
     rows = np.arange(len(written), dtype=np.int32) if truth.listed_rows is None else truth.listed_rows

@@ -52,7 +52,7 @@ def read_records(given: Records, request: Request) -> RawAnnotations:
     filled = [record for record in records if record.count]
     if any(record.class_scores is not None for record in records):
         raw = _of_class_scores(raw, records)
-    elif any(record.has_shapes for record in records) or not filled:
+    elif given.are_of_objects:
         raw = _with_shapes(raw, filled, request)
     else:
         raw = _of_whole_images(raw, records, request)

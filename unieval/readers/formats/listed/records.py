@@ -115,6 +115,13 @@ class Records:
     pictures: Sequence[Any] | None = None  # those that came with them
     keys: Sequence[int | str] | None = None  # in the place of their own ids and names; if empty, none count
 
+    @property
+    def are_of_objects(self) -> bool:
+        """As opposed to whole images. Records that hold nothing can be."""
+        return any(record.has_shapes for record in self.items) or not any(
+            record.count or record.class_scores is not None for record in self.items
+        )
+
     def with_class_names(self) -> tuple[Sequence[Record], dict[int, str]]:
         """Where one number has several names, as with a prompt for each image, only the names count."""
         lists = {id(record.names): record.names for record in self.items if record.names}
