@@ -15,14 +15,13 @@ from unieval.dashboard.widgets import grid, matrix
 def classes() -> None:
     current = session.current()
     shown = matrix.shown(current)
-    with st.container(gap="xsmall"):
-        controls = st.container()
-        matrix.draw(current, shown)
-        with controls:
-            matrix_controls.draw(current.focused, shown)
-        matrix_controls.explain_modes(shown)
-        widgets.section("Most confused", help="The true and predicted classes that are mixed up most often.")
-        matrix.draw_pairs(current, shown)
+    controls = st.container()
+    matrix.draw(current, shown)
+    with controls:
+        matrix_controls.draw(current.focused, shown)
+    matrix_controls.explain_modes(shown)
+    widgets.section("Most confused", help="The true and predicted classes that are mixed up most often.")
+    matrix.draw_pairs(current, shown)
 
 
 # The browser paints in the order of drawing: the matrix first, and the slow pictures last.

@@ -29,6 +29,7 @@ def test_a_mode_redraws_the_matrix_alone_and_a_cell_the_grid_too(page, server):
     sent = Sent(page)
     visit(page, server.link("matrix", run="groceries"))
     sent.keys.clear()
+    matrix = page.locator(".st-key-matrix").element_handle()
     page.get_by_role("radio", name="Direction").click()
     page.wait_for_url("**direction**")
     settle(page)
@@ -38,6 +39,7 @@ def test_a_mode_redraws_the_matrix_alone_and_a_cell_the_grid_too(page, server):
     page.locator(".st-key-matrix-pairs [data-event]").first.click()
     expect(page.locator(".mosaic")).not_to_have_attribute("data-total", everything)
     expect(page.locator(".chip.selection")).to_be_visible()
+    assert matrix.evaluate("element => element.isConnected")
 
 
 @pytest.mark.parametrize("name", ["", "matrix"])

@@ -32,14 +32,18 @@ def part(own: type[msgspec.Struct]) -> Callable[[Draw], Draw]:
         @st.fragment
         @wraps(draw)
         def fragment() -> None:
+            # First, so that it keeps its place whether or not reading the session adds a progress bar.
+            body = st.container(gap="xsmall")
             if session.collected("page"):
-                draw()
+                with body:
+                    draw()
                 return
             try:
                 session.current()
                 if _reaches_beyond(own):
                     st.rerun()
-                draw()
+                with body:
+                    draw()
             except InputError:
                 st.rerun()  # the frame says what is wrong
             finally:

@@ -38,22 +38,21 @@ def draw() -> None:
     offered = [each for each in get_args(Detail) if has_scores or each in ("errors", "classes")]
     chosen = state.options(OverviewOptions).detail
     chosen = chosen if chosen in offered else "errors"
-    with st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            widgets.chapter("The details")
-            widgets.bound(
-                st.segmented_control,
-                "Details to show",
-                offered,
-                key="overview-detail",
-                value=chosen,
-                on_change=lambda detail: state.set_options(OverviewOptions, detail=detail),
-                format_func=_TITLES.get,
-                required=True,
-                label_visibility="collapsed",
-            )
-        with st.container(key=f"details-{chosen}"):
-            _draw(evaluation, chosen)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.chapter("The details")
+        widgets.bound(
+            st.segmented_control,
+            "Details to show",
+            offered,
+            key="overview-detail",
+            value=chosen,
+            on_change=lambda detail: state.set_options(OverviewOptions, detail=detail),
+            format_func=_TITLES.get,
+            required=True,
+            label_visibility="collapsed",
+        )
+    with st.container(key=f"details-{chosen}"):
+        _draw(evaluation, chosen)
 
 
 def _draw(evaluation: Evaluation, detail: Detail) -> None:
