@@ -10,28 +10,38 @@ import pandas as pd
 
 import unieval
 
-DATA = {
+FASHION = Path(__file__).resolve().parents[1] / "sample_data" / "fashion"
+TUNED: dict[str, tuple[str | Path, str | Path]] = {
     "CIFAR-10": ("cifar10/ground_truth.csv", "cifar10/pred_cleanlab_model.csv"),
     "Chest X-rays": ("multilabel_chest_xray/truth.csv", "multilabel_chest_xray/preds.csv"),
     "ECG": ("multilabel_ecg/gold_standard.csv", "multilabel_ecg/seeds/model_1.npy"),
+    "COCO's classes as tags": ("multilabel_coco/tags.csv", "multilabel_coco/scores_detr.csv"),
+}
+HELD_OUT: dict[str, tuple[str | Path, str | Path]] = {
+    "Fashion, CNN": (FASHION / "truth.csv", FASHION / "cnn.csv"),
+    "Fashion, linear": (FASHION / "truth.csv", FASHION / "linear.csv"),
+    "ECG, second model": ("multilabel_ecg/gold_standard.csv", "multilabel_ecg/seeds/model_2.npy"),
+    "ECG, third model": ("multilabel_ecg/gold_standard.csv", "multilabel_ecg/seeds/model_3.npy"),
+    "VOC's classes as tags": ("voc_text/ground-truth.zip", "voc_text/pred_yolov4_tiny.zip"),
 }
 METHODS = ("self_confidence", "normalized_margin")
 
 
-def _classes(truth: Path, predictions: str) -> dict[str, Any]:
+def _classes(truth: Path, predictions: Path) -> dict[str, Any]:
     """An array's columns are those of the truth."""
-    return {"classes": pd.read_csv(truth).columns.tolist()} if predictions.endswith(".npy") else {}
+    return {"classes": pd.read_csv(truth).columns.tolist()} if predictions.suffix == ".npy" else {}
 
 
 def _matrices(evaluation: unieval.Evaluation) -> tuple[np.ndarray, np.ndarray]:
-    """The truth and the scores, as images by classes."""
+    """The truth and the scores, as images by classes. Of boxes, a class's best score counts."""
     dataset = evaluation.dataset
     objects, predictions = dataset.objects, dataset.predictions
     true = np.zeros((len(dataset.images), len(dataset.classes)), int)
     true[objects.image, objects.label] = 1
     scores = np.zeros(true.shape)
     if predictions.class_scores is None:
-        scores[predictions.image, predictions.label] = predictions.score
+        assert predictions.score is not None
+        np.maximum.at(scores, (predictions.image, predictions.label), predictions.score)
     else:
         scores[predictions.image] = predictions.class_scores
     return true, scores
@@ -74,10 +84,14 @@ def _by_cleanlab(true: np.ndarray, scores: np.ndarray, task: str, method: str) -
     return np.argsort(multilabel.get_label_quality_scores(labels, scores, method=method))
 
 
-def image_label_rows(data: Path, seeds: Sequence[int], each: int) -> Iterator[list[str]]:
-    for name, (truth, predictions) in DATA.items():
-        evaluation = unieval.evaluate(data / truth, data / predictions, **_classes(data / truth, predictions))
-        (true, scores), task = _matrices(evaluation), evaluation.task
+def rows(
+    data: Path, files: dict[str, tuple[str | Path, str | Path]], seeds: Sequence[int], each: int
+) -> Iterator[list[str]]:
+    for name, pair in files.items():
+        truth, predictions = (data / each for each in pair)
+        evaluation = unieval.evaluate(truth, predictions, **_classes(truth, predictions))
+        true, scores = _matrices(evaluation)
+        task = "classification" if evaluation.task == "classification" else "multilabel"
         kinds = [
             "Wrong class",
             *(["Missing", "Does not apply"] if task == "multilabel" else ["Look-alike class"]),

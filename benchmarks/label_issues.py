@@ -1,7 +1,7 @@
 """How many errors planted in real labels each tool finds. It needs UNIEVAL_TEST_DATA.
 
-The ranking was tuned with seeds from 100, on DETR's and SSDLite's boxes for the COCO photos and on YOLOv2's
-for VOC 2007. Keep the seeds and the other models here out of any tuning.
+`TUNED` is the data and seeds that were looked at while the ranking was made. `HELD_OUT` was run once, after
+that. Whatever guides a change to the ranking moves to `TUNED`, and fresh data and seeds take its place.
 """
 
 import contextlib
@@ -17,23 +17,51 @@ import numpy as np
 from pycocotools.mask import iou
 
 import unieval
+from benchmarks import image_labels
 from benchmarks.features import real_data
-from benchmarks.image_labels import image_label_rows
 from benchmarks.measure import Bench, print_table
 from unieval.core.dataset import Annotations
 from unieval.matching.arrays import inverse
 
 KINDS = ("wrong_class", "missing_object", "bad_box", "repeated_label")
-SEEDS = range(10)
 EACH, REVIEWED = 25, 200  # errors planted of each kind, and suggestions looked at
-MOST_IMAGES = 800
-BOXES = {
-    "COCO, DETR": ("coco/instances_gt.json", "coco/pred_detr_r50_bbox.json"),
-    "COCO, YOLO": ("coco/instances_gt.json", "coco_more_models/pred_yolo_608.json"),
-    "VOC, YOLOX": ("voc_text/ground-truth.zip", "voc_text/pred_yolox.zip"),
-    "VOC, YOLOv4-tiny": ("voc_text/ground-truth.zip", "voc_text/pred_yolov4_tiny.zip"),
-    "Blood cells, YOLOv8n": ("yolo_blood_cells/data.yaml", "yolo_blood_cells/runs/test/predictions.json"),
-}
+FIRST, NEXT = range(800), range(800, 1600)  # images
+COCO, VOC = "coco/instances_gt.json", "voc_text/ground-truth.zip"
+
+
+class Trials(NamedTuple):
+    title: str
+    seeds: range
+    boxes: dict[str, tuple[str, str, range]]
+    image_labels: dict[str, tuple[str | Path, str | Path]]
+
+
+TUNED = Trials(
+    "tuning data",
+    range(10),
+    {
+        "COCO, DETR": (COCO, "coco/pred_detr_r50_bbox.json", FIRST),
+        "COCO, YOLO": (COCO, "coco_more_models/pred_yolo_608.json", FIRST),
+        "VOC, YOLOX": (VOC, "voc_text/pred_yolox.zip", FIRST),
+        "VOC, YOLOv4-tiny": (VOC, "voc_text/pred_yolov4_tiny.zip", FIRST),
+        "Blood cells, YOLOv8n": (
+            "yolo_blood_cells/data.yaml",
+            "yolo_blood_cells/runs/test/predictions.json",
+            FIRST,
+        ),
+    },
+    image_labels.TUNED,
+)
+HELD_OUT = Trials(
+    "held-out data",
+    range(1000, 1010),
+    {
+        "COCO, second YOLO": (COCO, "coco_more_models/pred_yolo_corrected.json", FIRST),
+        "Other VOC images, YOLOX": (VOC, "voc_text/pred_yolox.zip", NEXT),
+        "Other VOC images, YOLOv4-tiny": (VOC, "voc_text/pred_yolov4_tiny.zip", NEXT),
+    },
+    image_labels.HELD_OUT,
+)
 
 
 class Place(NamedTuple):
@@ -78,7 +106,9 @@ def plant(
     return spoilt, errors
 
 
-def as_coco(truth: Path, predictions: Path) -> tuple[dict[str, Any], list[Any], dict[int, int]]:
+def as_coco(
+    truth: Path, predictions: Path, images: range
+) -> tuple[dict[str, Any], list[Any], dict[int, int]]:
     """What every tool can read, and for each class the other one that the model most takes it for."""
     overlaps = unieval.evaluate(truth, predictions, task="detection").matches.overlaps
     dataset, objects = overlaps.dataset, overlaps.dataset.objects
@@ -86,13 +116,15 @@ def as_coco(truth: Path, predictions: Path) -> tuple[dict[str, Any], list[Any], 
 
     def records(side: Annotations, **columns: np.ndarray) -> list[Any]:
         columns |= {"image_id": side.image + 1, "category_id": side.label + 1, "bbox": side.box}
-        kept = (column[side.image < MOST_IMAGES].tolist() for column in columns.values())
+        kept = (column[np.isin(side.image, images)].tolist() for column in columns.values())
         return [dict(zip(columns, row, strict=True)) for row in zip(*kept, strict=True)]
 
     ids = np.arange(1, len(objects) + 1)
     document = {
         "images": [
-            {"id": row + 1, "file_name": name} for row, name in enumerate(dataset.images.names[:MOST_IMAGES])
+            {"id": row + 1, "file_name": name}
+            for row, name in enumerate(dataset.images.names)
+            if row in images
         ],
         "categories": [{"id": row + 1, "name": name} for row, name in enumerate(dataset.classes.names)],
         "annotations": records(objects, id=ids, area=objects.area, iscrowd=objects.ignored.astype(int)),
@@ -202,21 +234,21 @@ def _shares(trials: list[Any], results: list[Any]) -> dict[str, str]:
     return {kind: " / ".join(f"{100 * found[kind, tool] / planted:.0f}" for tool in tools) for kind in KINDS}
 
 
-def _ranking_rows(models: dict[str, Any]) -> Iterator[list[str]]:
+def _ranking_rows(models: dict[str, Any], seeds: range) -> Iterator[list[str]]:
     for name, (truth, results, look_alike) in models.items():
         plain, subtle = (
-            _shares([plant(truth, seed, each) for seed in SEEDS], results) for each in (None, look_alike)
+            _shares([plant(truth, seed, each) for seed in seeds], results) for each in (None, look_alike)
         )
         yield [name, *plain.values(), subtle["wrong_class"], subtle["bad_box"]]
 
 
-def _estimate_rows(models: dict[str, Any]) -> Iterator[list[str]]:
+def _estimate_rows(models: dict[str, Any], seeds: range) -> Iterator[list[str]]:
     def counts(truth: dict[str, Any], results: list[Any]) -> list[int]:
         return _evaluated(truth, results).label_estimate().by_kind[["estimate", "low", "high"]].sum().tolist()
 
     for name, (truth, results, _) in models.items():
         spoilt_counts = []
-        for spoilt, errors in (plant(truth, seed) for seed in SEEDS):
+        for spoilt, errors in (plant(truth, seed) for seed in seeds):
             listed = by_unieval(spoilt, results, 0.5)
             planted = sum(_is_found(places, listed) for _, places in errors)
             spoilt_counts.append([*counts(spoilt, results), len(listed), planted])
@@ -228,24 +260,33 @@ def _estimate_rows(models: dict[str, Any]) -> Iterator[list[str]]:
 def run(bench: Bench) -> None:
     if not (data := real_data()) or not bench.wants("planted label errors"):
         return
-    models = {name: as_coco(data / truth, data / found) for name, (truth, found) in BOXES.items()}
+    for trials in (HELD_OUT, TUNED):
+        _print_tables(data, trials)
+
+
+def _print_tables(data: Path, trials: Trials) -> None:
+    seeds = trials.seeds
+    models = {
+        name: as_coco(data / truth, data / found, images)
+        for name, (truth, found, images) in trials.boxes.items()
+    }
     print_table(
-        "Planted errors in boxes",
-        f"{EACH} of each kind, {len(SEEDS)} times. The percentage in the first {REVIEWED} suggestions of "
+        f"Planted errors in boxes: {trials.title}",
+        f"{EACH} of each kind, {len(seeds)} times. The percentage in the first {REVIEWED} suggestions of "
         "unieval / hotcoco / cleanlab. The peers do not look for repeated labels, nor hotcoco for bad boxes.",
         ["Data", "Wrong class", "Missing", "Moved", "Repeated", "Look-alike class", "Resized"],
-        _ranking_rows(models),
+        _ranking_rows(models, seeds),
     )
     print_table(
-        "The estimate and the default list",
-        f"Before and after {EACH * len(KINDS)} errors are planted; means of {len(SEEDS)} times.",
+        f"The estimate and the default list: {trials.title}",
+        f"Before and after {EACH * len(KINDS)} errors are planted; means of {len(seeds)} times.",
         ["Data", "Estimate before", "Estimate after", "Default list", "Planted errors in it"],
-        _estimate_rows(models),
+        _estimate_rows(models, seeds),
     )
     print_table(
-        "Planted errors in labels of whole images",
-        f"{EACH} of each kind, {len(SEEDS)} times. The percentage in a list twice as long as the errors, "
+        f"Planted errors in labels of whole images: {trials.title}",
+        f"{EACH} of each kind, {len(seeds)} times. The percentage in a list twice as long as the errors, "
         "of unieval / cleanlab's self-confidence / its normalised margin.",
         ["Data", "Kind", "Found"],
-        image_label_rows(data, SEEDS, EACH),
+        image_labels.rows(data, trials.image_labels, seeds, EACH),
     )

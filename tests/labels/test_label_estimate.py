@@ -205,6 +205,7 @@ def test_the_range_holds_the_errors_that_people_confirmed_in_cifar10(real_data):
     found = unieval.evaluate(folder / "ground_truth.csv", folder / "pred_cleanlab_model.csv").label_estimate()
     total = found.by_kind.sum()
     assert total.low <= pd.read_csv(folder / "label_review.csv").is_error.sum() <= total.high
+    assert found.sentence.startswith(f"As many as {total.high} labels may be wrong")
 
 
 def test_the_command_gives_the_estimate_and_the_list(samples, tmp_path):

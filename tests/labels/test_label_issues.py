@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -87,13 +88,52 @@ def test_the_samples_planted_errors_lead(samples, task):
     assert set(issues.fix[issues.true_class == "tomato"]) <= set(of_tomatoes.fix) < set(issues.fix)
 
 
-def test_classification_ranks_by_margin():
+def test_of_two_classes_the_least_probable_label_leads():
     truth = pd.DataFrame({"image": list("abcd"), "label": ["cat", "cat", "cat", "dog"]})
     scores = pd.DataFrame({"image": list("abcd"), "cat": [0.9, 0.4, 0.1, 0.8], "dog": [0.1, 0.6, 0.9, 0.2]})
     issues = unieval.evaluate(truth, scores).label_issues(min_probability=0)
     assert issues.image.tolist() == ["c", "d", "b"]
     assert issues.suggested_class.tolist() == ["dog", "cat", "dog"]
-    assert issues.score.tolist() == pytest.approx([0.8, 0.6, 0.2])
+    assert issues.score.tolist() == pytest.approx([1 - own**0.25 for own in (0.1, 0.2, 0.4)])
+
+
+def suspected(labels, scores):
+    images = [f"{row}.jpg" for row in range(len(labels))]
+    predictions = pd.DataFrame(scores, columns=["cat", "dog", "ship"]).assign(image=images)
+    issues = unieval.evaluate(pd.DataFrame({"image": images, "label": labels}), predictions).label_issues(
+        min_probability=0
+    )
+    return [images.index(image) for image in issues.image]
+
+
+def test_a_label_that_the_model_rules_out_leads_though_it_wavers_between_the_others():
+    scores = [[0.98, 0.01, 0.01], [0.55, 0.45, 0], [1, 0, 0]]
+    assert suspected(["dog", "ship", "cat"], scores) == [1, 0]
+
+
+def test_of_labels_as_improbable_a_look_alike_leads():
+    scores = [[0.98, 0.01, 0.01]] * 2 + [[0.5, 0.4, 0.1]] * 5 + [[1, 0, 0]]
+    assert suspected(["ship"] + ["dog"] * 6 + ["cat"], scores)[:2] == [1, 0]
+
+
+def test_a_forgotten_tag_with_a_low_score_is_found_where_it_stands_out():
+    true = np.zeros((200, 2), int)
+    true[:10, 0] = true[100:, 1] = 1
+    scores = np.where(true, 0.9, 0.001)
+    scores[50, 0] = 0.3
+    truth, predictions = (pd.DataFrame(each, columns=["cat", "dog"]) for each in (true, scores))
+    issues = unieval.evaluate(truth, predictions, task="multilabel").label_issues(min_probability=0)
+    assert issues[["kind", "suggested_class"]].to_numpy().tolist() == [["forgotten_label", "cat"]]
+
+
+def test_a_stray_tag_is_not_buried_by_a_doubtful_swap():
+    true = np.array([[1, 0], [1, 0], [1, 0], [0, 1], [0, 1], [0, 1]])
+    scores = [[0.0001, 0.62], [0.3, 0.99], [0.9, 0.1], [0.4, 0.6], [0.4, 0.6], [0.4, 0.9]]
+    truth, predictions = (
+        pd.DataFrame(each, columns=["cat", "dog"]).assign(image=list("abcdef")) for each in (true, scores)
+    )
+    issues = unieval.evaluate(truth, predictions, task="multilabel").label_issues(min_probability=0)
+    assert issues.image[issues.kind == "wrong_class"].tolist()[:2] == ["a", "b"]
 
 
 def test_errors_that_people_confirmed_in_cifar10(real_data):

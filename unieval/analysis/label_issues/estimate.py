@@ -55,5 +55,5 @@ def _sentence(table: pd.DataFrame, has_scores: bool) -> str:
         return f"{errors}. {'; '.join(kinds).capitalize()}. {listed}"
     if not has_scores:
         return f"Without scores, a wrong label cannot be told from a wrong prediction. {listed}"
-    unseen = f", but up to {high:,} could hide among the model's own" if high else ""
-    return f"No clear sign of label errors{unseen}. {listed}"
+    unseen = f"As many as {high:,}" if high > 1 else "A few"
+    return f"{unseen} labels may be wrong, but this model's own mistakes hide how many. {listed}"

@@ -5,10 +5,11 @@ import pandas as pd
 
 from unieval.analysis.label_issues.blame import LIKELY, blame
 from unieval.analysis.label_issues.evidence import Evidence, blamed, suspects_of
+from unieval.matching.arrays import rank_in_group
 from unieval.matching.label_sets import in_turn
 from unieval.matching.overlaps import Overlaps
 
-_LEAST_SCORE = 0.5
+_PLAIN, _FAINT = 0.5, 0.1  # the belief or doubt that makes a suspect, and that may make one
 _MOST_SILENCES = 50  # for each true label, so that thousands of classes stay cheap
 
 
@@ -16,29 +17,34 @@ def about_label_sets(overlaps: Overlaps) -> Evidence:
     objects = overlaps.dataset.objects
     is_false = np.ones(len(overlaps.order), bool)
     is_false[overlaps.rank] = False
-    belief, doubt = _belief_and_doubt(overlaps, is_false)
-    if_absent, if_present = _verdicts(overlaps, is_false)
+    own = np.zeros(len(objects))  # the model's score for each true label
+    own[overlaps.object] = 1 if overlaps.score is None else overlaps.score[overlaps.rank]
+    belief, doubt = _belief_and_doubt(overlaps, is_false, own)
+    if_absent, if_present = _verdicts(overlaps, is_false, own)
     ranks, found = _strongest(belief * is_false), _strongest(doubt)
     # A likely fix is not tied to an unlikely one.
     at, partner = in_turn(
         2 * overlaps.image[ranks] + (if_absent["probability"][ranks].to_numpy() >= LIKELY),
         2 * objects.image[found] + (if_present["probability"][found].to_numpy() >= LIKELY),
     )
-    forgotten, stray = np.delete(ranks, at), np.delete(found, partner)
-    ranks, found = ranks[at], found[partner]
+    forgotten = np.append(np.delete(ranks, at), _runners_up(overlaps, belief * is_false))
+    stray, ranks, found = np.delete(found, partner), ranks[at], found[partner]
+    # A slip lands on any class, however rare, so the doubted labels are ordered by their own scores.
+    against = doubt if overlaps.score is None else 1 - own
+    either = 1 - (1 - belief[ranks]) * (1 - against[found])
 
     def adding(kind: str, rank: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
         return suspects_of(kind, image=overlaps.image[rank], rank=rank, label=overlaps.label[rank], **columns)
 
     suspects = [
-        adding("wrong_class", ranks, object=found, score=(belief[ranks] + doubt[found]) / 2),
+        adding("wrong_class", ranks, object=found, score=either),
         adding("forgotten_label", forgotten, score=belief[forgotten]),
         suspects_of(
             "stray_label",
             image=objects.image[stray],
             object=stray,
             label=objects.label[stray],
-            score=doubt[stray],
+            score=against[stray],
         ),
     ]
     # The labels are at fault if either half of a swap is.
@@ -49,8 +55,18 @@ def about_label_sets(overlaps: Overlaps) -> Evidence:
 
 
 def _strongest(scores: np.ndarray) -> np.ndarray:
-    rows = np.flatnonzero(scores >= _LEAST_SCORE)
+    rows = np.flatnonzero(scores >= _PLAIN)
     return rows[np.argsort(-scores[rows], kind="stable")]
+
+
+def _runners_up(overlaps: Overlaps, belief: np.ndarray) -> np.ndarray:
+    """The faint false predictions among each class's strongest, which are as many as it has labels.
+
+    Where a model tells a class well from the rest, a forgotten label leads them even with a low score.
+    """
+    dataset, ranks = overlaps.dataset, np.flatnonzero(belief >= _FAINT)
+    labels, label = np.bincount(dataset.objects.label, minlength=len(dataset.classes)), overlaps.label[ranks]
+    return ranks[(rank_in_group(label) < labels[label]) & (belief[ranks] < _PLAIN)]
 
 
 def _place(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -58,15 +74,13 @@ def _place(rising: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / 2
 
 
-def _verdicts(overlaps: Overlaps, is_false: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _verdicts(overlaps: Overlaps, is_false: np.ndarray, own: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`blame` for each false prediction, by rank, and for each true label.
 
     A true label bears out a high score, and an absent one a low score. Classes on one side only say nothing.
     """
     dataset, objects = overlaps.dataset, overlaps.dataset.objects
     score = np.ones(len(is_false)) if overlaps.score is None else overlaps.score
-    own = np.zeros(len(objects))
-    own[overlaps.object] = score[overlaps.rank]
     shared = np.intersect1d(np.unique(objects.label), np.unique(overlaps.label))
     false = np.flatnonzero(is_false & np.isin(overlaps.label, shared))
     true = np.flatnonzero(np.isin(objects.label, shared))
@@ -80,18 +94,17 @@ def _verdicts(overlaps: Overlaps, is_false: np.ndarray) -> tuple[pd.DataFrame, p
     )
 
 
-def _belief_and_doubt(overlaps: Overlaps, is_false: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _belief_and_doubt(
+    overlaps: Overlaps, is_false: np.ndarray, own: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """How far to believe each prediction, by rank, and to doubt each true label.
 
     A rare class scores low everywhere, so half of each is the score's place among the class's own: how many
     of its true labels a prediction outscores, and how many images without it outscore a true label.
     """
     dataset, objects = overlaps.dataset, overlaps.dataset.objects
-    own = np.zeros(len(objects))
     if overlaps.score is None:
-        own[overlaps.object] = 1
-        return np.full(len(is_false), _LEAST_SCORE), (1 - own) * _LEAST_SCORE
-    own[overlaps.object] = overlaps.score[overlaps.rank]
+        return np.full(len(is_false), _PLAIN), (1 - own) * _PLAIN
     positives = np.bincount(objects.label, minlength=len(dataset.classes))
     negatives = np.maximum(len(dataset.images) - positives, 1)
 
