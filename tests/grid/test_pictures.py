@@ -137,13 +137,17 @@ def test_an_image_is_read_once_and_the_cache_stays_within_its_bytes(monkeypatch)
     assert 0 < sum(crop.pixels.nbytes for crop in crops._cache.values()) <= 100_000
 
 
+def columns_of(mask):
+    return np.array([mask["counts"]], object), np.array([mask["size"]])
+
+
 @pytest.mark.parametrize("normalised", [False, True])
 def test_the_outline_of_a_ring_is_two_circles(normalised):
     y, x = np.indices((200, 300)) + 0.5
     distance = np.hypot(x - 170, y - 90)
     mask = rle.encode(np.asfortranarray((distance < 60) & (distance > 25), np.uint8))
     unit = np.array([300, 200] if normalised else [1, 1])
-    shapes = Masks(rle.toBbox([mask]) / np.tile(unit, 2), rle.area([mask]), np.array([mask]), normalised)
+    shapes = Masks(rle.toBbox([mask]) / np.tile(unit, 2), rle.area([mask]), *columns_of(mask), normalised)
     radii = sorted((np.hypot(*(line * unit - (170, 90)).T) for line in shapes.outline(0, (40, 40))), key=max)
     assert [radius.tolist() for radius in radii] == [
         approx([expected] * len(radius), abs=1) for expected, radius in zip((25, 60), radii, strict=True)
@@ -156,7 +160,7 @@ def test_an_outline_at_full_detail_encloses_the_masks_pixels(seed, height, width
     mask = rle.encode(np.asfortranarray(pixels, np.uint8))
     centres = np.indices((width, height)).T.reshape(-1, 2) + 0.5
     inside = np.zeros(len(centres), bool)
-    for line in Masks(rle.toBbox([mask]), rle.area([mask]), np.array([mask])).outline(0, (width, height)):
+    for line in Masks(rle.toBbox([mask]), rle.area([mask]), *columns_of(mask)).outline(0, (width, height)):
         inside ^= Path(line).contains_points(centres)
     assert inside.reshape(height, width).tolist() == pixels.tolist()
 

@@ -42,7 +42,8 @@ def read(
     if "training" in beside:
         beside["training"] = as_meant(beside["training"])
     said["class_mapping"] = by_written_class(said.get("class_mapping") or {})
-    options = Options(**said | {"sigmas": as_sigmas(said.get("sigmas"))})
+    said["sigmas"] = as_sigmas(said.get("sigmas"))
+    options = Options(**said)
     truth, predictions, own_pictures = as_sides(truth, predictions, options)
     if own_pictures is not None:
         beside = {"images": own_pictures} | beside
