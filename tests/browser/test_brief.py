@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import unieval
 from tests.browser import data_page
-from tests.browser_support import choose, settle, visit
+from tests.browser_support import choose, link_to, settle, visit
 from tests.store import files
 
 
@@ -36,7 +36,8 @@ def test_which_model_finds_more_people_at_a_precision(page, server, real_data, t
             "images.zip": files.zipped({each.name: each.read_bytes() for each in (coco / "images").iterdir()})
         },
     )
-    data_page.press(page, "Compare", "link")
+    link_to(page, "Compare").click()
+    settle(page)
     choose(page, "filter-class", "person")
     page.get_by_text("Equal precision").click()
     settle(page)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import unieval
-from tests.browser_support import serve, visit
+from tests.browser_support import serve, unfold_filters, visit
 
 NAMES = ("![x](y)", "<img src=x>", "=1+1", "猫 **a** `b` $c$ :red[d]")
 HEADER, VALUES = "![h](y)", ("<img src=y>", "![v](y)")
@@ -59,12 +59,19 @@ def test_every_page(page, files, tmp_path):
             part = "selection" if name in ("matrix", "subsets", "grid") else "filters"
             chosen = {} if name == "" else {part: selection}  # the Overview's findings need every class
             visit(page, server.link(name, **chosen, options={"overview": {"curves": NAMES}}))
+            if name != "data":
+                unfold_filters(page)
             expect_only_text(page)
             if name not in ("", "data"):
                 expect(page.locator(".chip .words")).to_have_text("True class: ![x](y), <img src=x>")
             if name == "":
                 expect(page.locator(".finding.lead h3")).to_contain_text(f"{HEADER} is “{VALUES[0]}”")
+                page.get_by_role("radio", name="Classes").click()
+                expect(page.locator(".st-key-classes")).to_contain_text(NAMES[0])
+                expect_only_text(page)
+                page.get_by_role("radio", name="Curves").click()
                 expect(page.locator(".st-key-precision-recall .legendtext")).to_contain_text(NAMES)
+                expect_only_text(page)
 
 
 def test_the_report(page, files, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser_support import settle, visit
+from tests.browser_support import settle, unfold_filters, visit
 
 PRESSES = 12
 
@@ -18,11 +18,12 @@ def press(page, key, pause):
 @pytest.mark.parametrize("pause", [0, 120])
 def test_on_a_histogram(page, server, pause):
     visit(page, server.link(run="groceries"))
+    unfold_filters(page)
     slider = page.get_by_label("Confidence, from")
     slider.focus()
     press(page, "ArrowRight", pause)
     expect(slider).to_have_value(str(PRESSES))
-    expect(page.locator(".chip .words")).to_have_text("Confidence ≥ 0.6")
+    expect(page.locator(".chip .words")).to_have_text("Confidence ≥ 0.8")  # from 0.5, in steps of 0.025
     page.get_by_text("Reset all").click()
     expect(slider).to_have_value("0")
 
