@@ -150,7 +150,7 @@ def test_a_cost_says_how_many_errors_it_covers():
 def test_many_errors_are_not_called_few(groceries):
     missed = groceries.where(outcome="missed")
     assert f"these {len(missed):,} errors by their result" in why_none(missed.distribution)
-    assert "0 errors" in why_none(groceries.where(outcome="correct").distribution)
+    assert why_none(groceries.where(outcome="correct").distribution) == "There are no errors here."
 
 
 def test_the_summary_counts_what_the_filters_keep(groceries, samples):
