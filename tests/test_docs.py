@@ -71,7 +71,7 @@ def test_python_examples_run(page, models, in_a_sample, colours_for_concepts):
         for block in blocks(page, "sh")
         for line in block.splitlines()
         if re.match(
-            r"unieval (evaluate|causes|remedies|subsets|thresholds|slices|check|compare|history|report) ",
+            r"unieval (evaluate|labels|causes|remedies|subsets|thresholds|slices|check|compare|history|report) ",
             line,
         )
     ],
@@ -81,8 +81,18 @@ def test_commands_run(page, line, in_a_sample):
     assert (result.exit_code, bool(result.stdout)) == (0, True), result.output
 
 
+@pytest.mark.parametrize("page", [ROOT / "README.md"])
+def test_the_readmes_output_is_real(page, in_a_sample):
+    command, *shown = blocks(page, "console")[0].splitlines()
+    printed = CliRunner().invoke(main, shlex.split(command)[2:]).stdout
+    assert [line for line in shown if line.strip(" …") not in printed] == [] and len(shown) > 3
+
+
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", prose):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (target or page.name)).read_text("utf-8"))
+        assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], target
