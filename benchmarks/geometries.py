@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from benchmarks import jobs
-from benchmarks.measure import TINY, Bench, Job, Watch, agreement, interleaved, print_table, verdict
+from benchmarks.measure import TINY, Bench, Job, Watch, agreement, interleaved, level_with, print_table
 from benchmarks.workloads import Workload, as_records, cached
 
 _TEN = "AP AP50 AP75 AP_medium AP_large AR AR50 AR75 AR_medium AR_large".split()  # noqa: SIM905
@@ -114,14 +114,7 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
         )
         ours, theirs = (results[name][""] for name in contenders)
         same = agreement(bench, title, ours.answer, theirs.answer, 1e-9)
-        yield [
-            title,
-            str(ours),
-            str(theirs),
-            f"{theirs.seconds / ours.seconds:.3g}×",
-            same,
-            verdict(ours.seconds <= theirs.seconds),
-        ]
+        yield [title, *level_with(ours, theirs), same]
 
 
 def run(bench: Bench) -> None:
@@ -129,6 +122,6 @@ def run(bench: Bench) -> None:
         "Oriented boxes and keypoints",
         "From the files to COCO's numbers, the error types and the matrix. For keypoints, hotcoco is timed "
         "on the numbers alone.",
-        ["Data", "Diagnosis", "hotcoco", "unieval is quicker by", "Answers", "Floor of 1×"],
+        ["Data", "Diagnosis", "hotcoco", "unieval is quicker by", "Floor of 1×", "Answers"],
         _rows(bench),
     )

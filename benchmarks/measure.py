@@ -153,6 +153,16 @@ def verdict(is_met: bool) -> str:
     return "met" if is_met else "**missed**"
 
 
+def level_with(ours: Timing, theirs: Timing) -> list[str]:
+    """The cells of a job that must be no slower than its peer."""
+    return [
+        str(ours),
+        str(theirs),
+        f"{theirs.seconds / ours.seconds:.3g}×",
+        verdict(ours.seconds <= theirs.seconds),
+    ]
+
+
 def print_table(title: str, note: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """In Markdown, each row as soon as it is measured."""
     for at, row in enumerate(rows):

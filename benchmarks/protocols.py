@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import jobs
-from benchmarks.measure import TINY, Bench, Watch, agreement, interleaved, print_table, verdict
+from benchmarks.measure import TINY, Bench, Watch, agreement, interleaved, level_with, print_table
 from benchmarks.workloads import Workload, cached, workload
 
 _LVIS = {"AP": "AP", "AP50": "AP50", "AP75": "AP75", "AR": "AR@300"}
@@ -78,20 +78,13 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
         results = interleaved(contenders, files, warm_up, bench.runs)
         ours, theirs = results["unieval"][""], results["hotcoco"][""]
         same = agreement(bench, title, ours.answer, theirs.answer, _TOLERANCES[protocol])
-        yield [
-            title,
-            str(ours),
-            str(theirs),
-            f"{theirs.seconds / ours.seconds:.3g}×",
-            same,
-            verdict(ours.seconds <= theirs.seconds),
-        ]
+        yield [title, *level_with(ours, theirs), same]
 
 
 def run(bench: Bench) -> None:
     print_table(
         "LVIS and Open Images",
         "5,000 images with 500,000 boxes. Open Images has groups, and no image-level labels or hierarchy.",
-        ["Protocol", "Diagnosis", "hotcoco", "unieval is quicker by", "Answers", "Floor of 1×"],
+        ["Protocol", "Diagnosis", "hotcoco", "unieval is quicker by", "Floor of 1×", "Answers"],
         _rows(bench),
     )

@@ -26,6 +26,21 @@ def pycocotools_metrics(truth, results, kind="bbox", image_ids=None):
     return {name: None if value == -1 else value for name, value in zip(COCO_METRICS, run.stats, strict=True)}
 
 
+def tidecv_costs(truth, results):
+    import tidecv
+
+    sides = tidecv.Data("truth"), tidecv.Data("model")
+    for each in truth["annotations"]:
+        sides[0].add_ground_truth(each["image_id"], each["category_id"], each["bbox"])
+    for each in results:
+        sides[1].add_detection(each["image_id"], each["category_id"], each["score"], each["bbox"])
+    tide = tidecv.TIDE()
+    tide.evaluate(*sides, name="model")
+    names = {"Loc": "location", "Cls": "classification", "Dupe": "duplicate", "Both": "both"}
+    names |= {"Bkg": "background", "Miss": "missed"}
+    return {names[short]: cost / 100 for short, cost in tide.get_main_errors()["model"].items()}
+
+
 def overlap(predicted, true, crowd):
     width = min(predicted[0] + predicted[2], true[0] + true[2]) - max(predicted[0], true[0])
     height = min(predicted[1] + predicted[3], true[1] + true[3]) - max(predicted[1], true[1])

@@ -70,10 +70,7 @@ def test_python_examples_run(page, models, in_a_sample, colours_for_concepts):
         for page in PAGES
         for block in blocks(page, "sh")
         for line in block.splitlines()
-        if re.match(
-            r"unieval (evaluate|labels|causes|remedies|subsets|thresholds|slices|check|compare|history|report) ",
-            line,
-        )
+        if re.match(r"unieval (?!serve|runs|cache)", line)
     ],
 )
 def test_commands_run(page, line, in_a_sample):

@@ -4,22 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import tidecv
 from hypothesis import given
 
 import unieval
-from tests.oracles import overlap
+from tests.oracles import overlap, tidecv_costs
 from tests.scenes import coco_files
 from unieval.evaluation import Evaluation
-
-TIDE_NAMES = {
-    "location": "Loc",
-    "classification": "Cls",
-    "duplicate": "Dupe",
-    "both": "Both",
-    "background": "Bkg",
-    "missed": "Miss",
-}
 
 
 def untied_scene(seed):
@@ -42,14 +32,7 @@ def untied_scene(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_error_costs_equal_tidecv(seed):
     truth, results = untied_scene(seed)
-    sides = tidecv.Data("truth"), tidecv.Data("model")
-    for each in truth["annotations"]:
-        sides[0].add_ground_truth(each["image_id"], each["category_id"], each["bbox"])
-    for each in results:
-        sides[1].add_detection(each["image_id"], each["category_id"], each["score"], each["bbox"])
-    tide = tidecv.TIDE()
-    tide.evaluate(*sides, name="model")
-    theirs = {name: tide.get_main_errors()["model"][short] / 100 for name, short in TIDE_NAMES.items()}
+    theirs = tidecv_costs(truth, results)
     ours = unieval.evaluate(truth, results, box_format="xywh", class_weight=0.5, iou_weight=0.5).error_costs()
     assert min(theirs.values()) > 0
     assert ours == pytest.approx(theirs, abs=5e-4)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pycocotools import mask as rle
 
 import unieval
-from tests.oracles import pycocotools_metrics
+from tests.oracles import pycocotools_metrics, tidecv_costs
 from tests.scenes import A, coco_files, scene
 from unieval.analysis.metrics.coco import COCO_METRICS
 from unieval.analysis.metrics.protocol import Lots
@@ -90,30 +90,13 @@ def test_no_predictions_score_zero():
 
 
 def test_error_costs_equal_tidecv(real_data):
-    tidecv = pytest.importorskip("tidecv")
     truth = json.loads((real_data / "coco/instances_gt.json").read_text())
     truth["annotations"] = [each for each in truth["annotations"] if not each["iscrowd"]]
     present = {each["category_id"] for each in truth["annotations"]}
     results = json.loads((real_data / "coco/pred_detr_r50_bbox.json").read_text())
     results = [each for each in results if each["category_id"] in present]
-    sides = tidecv.Data("truth"), tidecv.Data("model")
-    for each in truth["annotations"]:
-        sides[0].add_ground_truth(each["image_id"], each["category_id"], each["bbox"])
-    for each in results:
-        sides[1].add_detection(each["image_id"], each["category_id"], each["score"], each["bbox"])
-    tide = tidecv.TIDE()
-    tide.evaluate(*sides, name="model")
-    theirs = tide.get_main_errors()["model"]
     costs = unieval.evaluate(truth, results, class_weight=0.5, iou_weight=0.5).error_costs()
-    names = {
-        "location": "Loc",
-        "classification": "Cls",
-        "duplicate": "Dupe",
-        "both": "Both",
-        "background": "Bkg",
-    }
-    for name, short in (names | {"missed": "Miss"}).items():
-        assert costs[name] * 100 == pytest.approx(theirs[short], abs=0.05), name
+    assert costs == pytest.approx(tidecv_costs(truth, results), abs=5e-4)
 
 
 @pytest.mark.parametrize("model", ["detr_r50", "ssdlite_mnv2"])
