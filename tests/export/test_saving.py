@@ -11,6 +11,7 @@ from tests.export.round_trip import addition, assert_same, fix_of, random_fixes
 from tests.export.test_round_trip import CLASSES, FOUND, SCENE, SCORES, TRUTHS
 from tests.readers import writers as w
 from unieval.cache.later import finish_writing
+from unieval.readers import unbundle
 
 PICTURES = w.pictures(SCENE)
 
@@ -171,3 +172,19 @@ def test_a_truth_that_is_opened_a_second_time_still_knows_its_files(disk_cache, 
     finish_writing()
     assert corrected_of(folder).files(only_changed=True).entries == first
     assert "data.yaml" in first
+
+
+@pytest.mark.parametrize("names", ["labels/classes.txt", "classes.txt", "labels/obj.names"])
+def test_a_sorted_bundle_keeps_every_list_of_the_truths_classes(names):
+    line, listed = "0 .5 .5 .2 .2", "cat\ndog"
+    files = {"labels/a.txt": line, names: listed, "data.yaml": "nc: 2\nnames: [cat, dog]"}
+    files |= {"runs/labels/a.txt": f"{line} .9", "runs/labels/classes.txt": listed}
+    files |= {"labels/obj.data": "classes = 2"} if names.endswith(".names") else {}
+    bundle = unbundle(w.bunch(files))
+    evaluation = unieval.evaluate(bundle.truth, *bundle.predictions.values())
+    corrected = evaluation.corrected([fix_of(evaluation.dataset, 0, "wrong_class", new_class="fox")])
+    written = corrected.files(only_labels=True)
+    assert set(written.entries) == {name for name in files if not name.startswith("runs")}
+    assert written.text("data.yaml") == 'nc: 3\nnames: [cat, dog, "fox"]'
+    assert written.text(names).split() == ["cat", "dog", "fox"]
+    assert all(written.read(name) != files[name].encode() for name in written.entries)

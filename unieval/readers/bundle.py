@@ -57,8 +57,8 @@ def unbundle(source: Any, columns: Columns | None = None) -> Bundle:
     true_names = contents.names_for(truth, []) if truth and contents.numbers_its_classes(truth) else None
     own_names = {one: contents.names_for(one, [truth]) if truth else None for one in models}
     used = {truth, true_names, *models, *own_names.values()}
-    if true_names:
-        used |= {one for one in contents.sets if contents.lists_the_same(one, true_names)}
+    class_lists = contents.class_lists(true_names) if true_names else []
+    used |= {one for one in contents.sets if one.name in class_lists}
     side_files: dict[str, Any] = {}
     for part in ("classes", "hierarchy", "metadata", "embeddings", "image_labels"):
         found = [one for one in contents.playing(part) if one not in used]
@@ -71,6 +71,8 @@ def unbundle(source: Any, columns: Columns | None = None) -> Bundle:
     lists = (
         split_lists(files, true_names.name if true_names else None) if truth and truth.is_many_files else []
     )
+    of_models = {one.name for one in own_names.values() if one}
+    lists += [name for name in class_lists if name not in of_models]  # a new class must join each
     taken = {*lists, *(name for one in (truth, *models, *features) if one for name in one.members)}
     return Bundle(
         contents.part_of(truth, true_names, more=lists) if truth else files.only(contents.pictures),

@@ -186,8 +186,13 @@ class Contents:
             files=self.files, name=one.name, members=list(one.members), role=role, options=self.options
         )
 
-    def lists_the_same(self, one: FileSet, names: FileSet) -> bool:
-        """Whether a file repeats a list of class names, as classes.txt often does data.yaml."""
+    def class_lists(self, names: FileSet) -> list[str]:
+        """A list of class names, those that repeat it, as classes.txt does data.yaml, and Darknet's count."""
+        beside = (name for name in self.files.entries if folder(name) == folder(names.name))
+        repeats = [one.name for one in self.sets if self._lists_the_same(one, names)]
+        return repeats + [name for name in beside if suffix(name) == ".data"]
+
+    def _lists_the_same(self, one: FileSet, names: FileSet) -> bool:
         try:
             return one.kind == "names" and (
                 read_class_names(self.part_of(one)) == read_class_names(self.part_of(names))

@@ -10,7 +10,7 @@ from unieval.export.editing.json_tree import JsonFile
 from unieval.export.editing.text import Encoding, LineFile, line_end
 from unieval.export.formats.writer import Job, Unwritable
 from unieval.readers.contents import Contents
-from unieval.readers.io.files import folder, suffix
+from unieval.readers.io.files import suffix
 from unieval.readers.keys import Key, as_key
 from unieval.readers.origin import TruthFiles
 
@@ -39,15 +39,10 @@ def class_number(job: Job, name: str) -> Key:
 
 
 def class_lists(truth: TruthFiles) -> list[str]:
-    """The file that names the classes, and those that repeat it, as classes.txt often does data.yaml."""
     if truth.names_file is None:
         return []
-    files = truth.files
-    contents = Contents(files)
-    own = next(one for one in contents.sets if one.name == truth.names_file)
-    found = [one.name for one in contents.sets if contents.lists_the_same(one, own)]
-    counting = [n for n in files.entries if suffix(n) == ".data" and folder(n) == folder(truth.names_file)]
-    return found + counting
+    contents = Contents(truth.files)
+    return contents.class_lists(next(one for one in contents.sets if one.name == truth.names_file))
 
 
 def _with_class(file: str, data: bytes, name: str) -> bytes:
