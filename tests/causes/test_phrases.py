@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+import unieval
 from tests.causes.worlds import world
 from unieval import Condition
 from unieval.analysis.findings.phrases import fraction, subject
@@ -40,3 +41,24 @@ def test_a_fraction_is_never_more_than_two_points_off():
 )
 def test_conditions_read_as_speech(conditions, words):
     assert subject(world(0, images=40).distribution, tuple(conditions), "object") == words
+
+
+@pytest.mark.parametrize(
+    ("widths", "words"),
+    [
+        ([400] * 40, "objects smaller than 40 pixels"),
+        ([400] * 39 + [401], "objects smaller than about 40 pixels"),
+        ([400] * 25 + [200] * 15, "objects that cover 1% or less of the image"),
+    ],
+)
+def test_a_size_is_told_in_pixels_only_where_the_same_objects_meet_that_figure(widths, words):
+    images = [{"id": at, "file_name": f"{at}.jpg", "width": w, "height": w} for at, w in enumerate(widths)]
+    boxes = [
+        {"image_id": at, "category_id": 1, "bbox": [3 * side, 10, side, side]}
+        for at in range(len(widths))
+        for side in (10, 30, 45)
+    ]
+    labels = [{**box, "id": at + 1} for at, box in enumerate(boxes)]
+    truth = {"images": images, "annotations": labels, "categories": [{"id": 1, "name": "cell"}]}
+    evaluation = unieval.evaluate(truth, [{**box, "score": 0.9} for box in boxes])
+    assert subject(evaluation.distribution, (Condition("size", high=0.01),), "object") == words

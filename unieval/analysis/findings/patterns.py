@@ -134,12 +134,13 @@ def _silent(distribution: Distribution, weak: Outlier) -> str:
 
 
 def _reasons(distribution: Distribution, attributes: Sequence[str], *, classes: bool = True) -> str:
-    """What an expected rate allows for."""
+    """What follows an expected rate: "for the same classes and sizes"."""
     own = ["classes"] if classes and np.count_nonzero(distribution.classes) > 1 else []
     if [phrases.plain_name(distribution.variables[name]) for name in attributes] == ["size"]:
-        return f"their {phrases.listed([*own, 'sizes'])}"
+        return f"for the same {phrases.listed([*own, 'sizes'])}"
     causes = "the causes above" if classes else "the known causes"
-    return " and ".join([f"their {each}" for each in own] + [causes] * bool(attributes))
+    allowing = f", allowing for {causes}" * bool(attributes)
+    return ("for the same classes" if own else "overall") + allowing
 
 
 def _rate(
@@ -166,10 +167,9 @@ def _rate(
     else:
         sentence, verb = f"It misses {wrong} {subject}", "are found"
     usual = rounded(1 - excess.expected / count)
-    against = f"where {reasons} predict {usual}" if reasons else f"against {usual} overall"
     extra = counted(roughly(excess.errors), f"extra {phrases.error_noun(task)}")
     evidence = [
-        f"{right:,} of {count:,} {verb} ({rounded(right / count)}), {against}: about {extra}.",
+        f"{right:,} of {count:,} {verb} ({rounded(right / count)}), against {usual} {reasons}: about {extra}.",
         seen,
         *more,
         phrases.exact_size(distribution, conditions),
@@ -235,7 +235,9 @@ def signatures(distribution: Distribution, diagnosis: Diagnosis) -> Iterator[Fin
         which = (
             f"All {each.count:,}" if each.count == each.errors else f"{each.count:,} of its {each.errors:,}"
         )
-        traits = " and ".join(phrases.predicate(distribution, trait, noun) for trait in each.conditions)
+        traits = " and ".join(
+            phrases.predicate(distribution, trait, noun, each.conditions) for trait in each.conditions
+        )
         right = "correct predictions" if each.side == "predictions" else f"{noun}s that it gets right"
         evidence = (
             f"Only {rounded(each.usual)} of the {right} do." if each.usual else f"None of the {right} do."
@@ -263,7 +265,7 @@ def confusion(distribution: Distribution, mix_up: MixUp) -> Finding:
     else:
         sentence = f"It takes {true} for {predicted} {times}"
     usual = f"about {roughly(mix_up.expected):,}" if mix_up.expected >= 1.5 else "one at most"
-    evidence = f"The two classes' other errors predict {usual}."
+    evidence = f"From the two classes' other errors, one would expect {usual}."
     if pair.out_of:
         evidence = f"That is {rounded(pair.count / pair.out_of)} of the {pair.out_of:,} {members}. {evidence}"
     if mix_up.reverse > 2:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 
 from unieval.analysis.causes.factors import usual_image_area
+from unieval.analysis.distribution.columns import Column
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.variables import Variable
 from unieval.analysis.wording import number, percent, value_title
-from unieval.core.conditions import Condition, Conditions
+from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions
 from unieval.core.task import Task
 from unieval.core.words import counted
 
@@ -21,11 +22,18 @@ ERROR_PLURALS = {
 }
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five")
 _ROUND_ENOUGH = 0.02
+_MOST_MISFITS = 0.05  # of those in a range of sizes, if it is told in pixels
 # The low end and the high end of a measure.
 LOOKS = {
     "brightness": ("dark", "bright"),
     "contrast": ("low-contrast", "high-contrast"),
     "sharpness": ("blurred", "sharp"),
+}
+# A rule may cut a measure anywhere, so its two sides are only darker or brighter than each other.
+_COMPARED = {
+    "brightness": ("darker", "brighter"),
+    "contrast": ("lower-contrast", "higher-contrast"),
+    "sharpness": ("more blurred", "sharper"),
 }
 _PLACES = {"left": "on the left", "right": "on the right", "top": "at the top", "bottom": "at the bottom"}
 _CONCEPT, _COUNT, _IN_IMAGES = "Looks like ", "Number of ", "in images "
@@ -91,7 +99,7 @@ def subject(distribution: Distribution, conditions: Conditions, noun: str) -> st
         if plain_name(distribution.variables[each.variable]) == "class" and each.values:
             which = of_class(str(each.values[0]), noun)
         else:
-            others.append(qualifier(distribution, each, noun))
+            others.append(qualifier(distribution, each, noun, conditions))
     own = _both([each for each in others if not each.startswith(_IN_IMAGES)])
     around = _both([each.removeprefix(_IN_IMAGES) for each in others if each.startswith(_IN_IMAGES)])
     return " ".join(filter(None, [which, own, around and _IN_IMAGES + around]))
@@ -106,9 +114,9 @@ def _both(qualifiers: Sequence[str]) -> str:
     return f"{others}{' and' * ('whose ' in others)} that {' and '.join(clauses)}".strip()
 
 
-def predicate(distribution: Distribution, condition: Condition, noun: str) -> str:
+def predicate(distribution: Distribution, condition: Condition, noun: str, rule: Conditions = ()) -> str:
     """What follows "they": "are smaller than 25 pixels", "touch the border"."""
-    words = qualifier(distribution, condition, noun)
+    words = qualifier(distribution, condition, noun, rule)
     if words.startswith("that "):
         return words.removeprefix("that ")
     if words.startswith("of "):  # a size
@@ -118,8 +126,11 @@ def predicate(distribution: Distribution, condition: Condition, noun: str) -> st
     return f"are {noun}s {words}" if words.startswith("whose ") else f"are {words}"
 
 
-def qualifier(distribution: Distribution, condition: Condition, noun: str) -> str:
-    """What follows a plural noun. An attribute with no words of its own is spoken of by its title."""
+def qualifier(distribution: Distribution, condition: Condition, noun: str, rule: Conditions = ()) -> str:
+    """What follows a plural noun. An attribute with no words of its own is spoken of by its title.
+
+    `rule` is all the conditions of the sentence.
+    """
     variable = distribution.variables[condition.variable]
     name, value = plain_name(variable), (condition.values or (None,))[0]
     is_high, is_end = condition.high is None, (condition.low is None) != (condition.high is None)
@@ -130,7 +141,7 @@ def qualifier(distribution: Distribution, condition: Condition, noun: str) -> st
         if name == "size":
             return f"that cover {_bounds(condition, variable)} of the image"
     if name == "size" and condition.values is None:
-        return _size(distribution, condition, variable)
+        return _size(distribution, condition, rule)
     if name == "overlap" and is_end:
         if (condition.low or condition.high or 0) < 0.02:
             return "that overlap a neighbour" if is_high else "that stand apart from the others"
@@ -154,9 +165,9 @@ def qualifier(distribution: Distribution, condition: Condition, noun: str) -> st
         return f"with {_how_many(condition, variable.title.removeprefix(_COUNT))}"
     if name.startswith("with_"):
         return f"{in_images}that {'also show' if value else 'show no'} “{name.removeprefix('with_')}”"
-    if name in LOOKS and is_end:
-        look, bounds = LOOKS[name][is_high], f"({name} {_bounds(condition, variable)})"
-        return f"in {look} images {bounds}" if in_images else f"that are {look} {bounds}"
+    if name in _COMPARED and is_end:
+        look, bounds = _COMPARED[name][is_high], f"({name} {_bounds(condition, variable)})"
+        return f"in the {look} images {bounds}" if in_images else f"that are {look} {bounds}"
     if name == "cluster":
         return f"{in_images}that share one look ({value})"
     if name and variable.title.startswith(_CONCEPT) and is_end:
@@ -186,11 +197,11 @@ def _how_many(condition: Condition, things: str) -> str:
     return f"{'no' if condition.high == 0 else _bounds(condition).replace('less', 'fewer')} {things}"
 
 
-def _size(distribution: Distribution, condition: Condition, variable: Variable) -> str:
+def _size(distribution: Distribution, condition: Condition, rule: Conditions) -> str:
     """A size in pixels is the side of a square of that area."""
     area, is_exact = usual_image_area(distribution.dataset)
-    if math.isnan(area):
-        return f"that cover {_bounds(condition, variable)} of the image"
+    if math.isnan(area) or not (is_exact or _holds_in_pixels(distribution, condition, rule, area)):
+        return f"that cover {_bounds(condition, distribution.variables[condition.variable])} of the image"
     low, high = (None if end is None else math.sqrt(end * area) for end in (condition.low, condition.high))
     is_exact = is_exact and all(abs(end - round(end)) < 1e-6 for end in (low, high) if end)
     about = "" if is_exact else "about "
@@ -201,17 +212,35 @@ def _size(distribution: Distribution, condition: Condition, variable: Variable) 
     )
 
 
+def _holds_in_pixels(distribution: Distribution, size: Condition, rule: Conditions, area: float) -> bool:
+    """Whether a share of the image, and that share of `area` pixels, choose nearly the same members."""
+    among = distribution.where(tuple(each for each in rule if each not in (size, OBJECTS, PREDICTIONS)))
+    table, images = among.table, among.dataset.images
+    sides = {
+        "true_size": (table.object, among.objects),
+        "predicted_size": (table.prediction, among.predictions),
+    }
+    for name, (member, rows) in sides.items():
+        if size.variable in ("size", name):
+            shares = among.variables[name].source.take(member[rows])
+            in_pixels = Column(shares.values * (images.width * images.height)[table.image[rows]] / area)
+            meant = shares.meets(size)
+            if (meant != in_pixels.meets(size)).sum() > _MOST_MISFITS * meant.sum():
+                return False
+    return True
+
+
 def pixel_range(distribution: Distribution, condition: Condition) -> str:
-    """A closed range of sizes, such as "17–23 px"; empty if no image's size is known."""
-    area, _ = usual_image_area(distribution.dataset)
+    """A closed range of sizes, such as "17–23 px"; empty unless the images are all of one size."""
+    area, is_exact = usual_image_area(distribution.dataset)
     low, high = (math.sqrt((end or 0) * area) for end in (condition.low, condition.high))
-    return "" if math.isnan(area) else f"{low:,.0f}–{high:,.0f} px"
+    return f"{low:,.0f}–{high:,.0f} px" if is_exact else ""
 
 
 def exact_size(distribution: Distribution, conditions: Conditions) -> str:
     """The real bound of a size that a sentence gives roughly; else empty."""
     for each in () if distribution.dataset.task.is_dense else conditions:
         variable = distribution.variables[each.variable]
-        if plain_name(variable) == "size" and "about" in _size(distribution, each, variable):
+        if plain_name(variable) == "size" and "about" in _size(distribution, each, conditions):
             return f"The exact size: {_bounds(each, variable)}{' of the image' * (variable.unit == 'share')}."
     return ""

@@ -7,7 +7,7 @@ from unieval.analysis.findings.phrases import pixel_range, plain_name
 from unieval.core.conditions import OBJECTS
 from unieval.views.common.markup import NOTHING, Markup, muted, tag
 
-_EXPECTED_HELP = "What the classes and the stronger causes predict."
+_EXPECTED_HELP = "What one would expect from the classes and the stronger causes."
 
 
 def profile_chart(distribution: Distribution, found: Profile | None, model: str = "") -> Markup:

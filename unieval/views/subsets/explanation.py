@@ -51,7 +51,7 @@ def excess_errors(found: Explanation, task: Task, cause: Cause | None) -> Markup
         excess, rate = cause.excess, "recall" if cause.side == "objects" else "precision"
         known = "classes and the stronger causes" if cause.stronger else "classes"
         said.append(
-            f"It is a cause: its {known} predict a {rate} of "
+            f"It is a cause: from its {known} one would expect a {rate} of "
             f"{wording.percent(1 - excess.expected / excess.trials)}, and against that it adds about "
             f"{counted(roughly(excess.errors), 'error')} among {nouns[SIDES[cause.side]]}."
         )
