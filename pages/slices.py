@@ -1,7 +1,7 @@
 """Named slices with their metrics, and the gates that a pipeline holds a model to on them."""
 
 from unieval.dashboard import widgets
-from unieval.dashboard.sections.slices import gates, table
+from unieval.dashboard.sections.slices import gates, pair, table
 from unieval.dashboard.state import session
 
 current = session.current()
@@ -12,5 +12,5 @@ with widgets.card("Metrics by slice", "Under each is its 95% interval. Click a c
 with widgets.card(
     "Gates", "What a model must reach. With a baseline, a clear loss in any class or slice fails."
 ):
-    text = gates.editor(current)
-    gates.result(current, text)
+    if judged := pair.choose(current):
+        gates.result(current, judged, gates.editor(current.run, judged))

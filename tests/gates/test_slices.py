@@ -1,16 +1,21 @@
+import json
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import unieval
 from tests.comparison.worlds import classifiers, detectors
 from tests.dashboard.visitor import Visitor
 from tests.dashboard.walk import Walk
 from unieval import store
+from unieval.cli import main
 from unieval.core.conditions import OBJECTS, Condition, one_of
 from unieval.core.gates import parse_gates
+from unieval.core.threshold import Threshold
 from unieval.dashboard import state
 from unieval.dashboard.sections.slices import saving
-from unieval.dashboard.sections.slices.gates import GatesOptions
+from unieval.dashboard.sections.slices.pair import GatesOptions
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state import session
 from unieval.readers import Files
@@ -155,3 +160,61 @@ def test_of_many_models_the_table_starts_with_a_few(monkeypatch, groceries):
     visitor.app.multiselect(key="slice-models").set_value([run.models[1]])
     visitor.do()
     assert visitor.find("slices", ".//*[@class='words']/text()") == list(run.models[:2])
+
+
+def press(visitor, label):
+    next(each for each in visitor.app.button if each.label == label).click()
+    visitor.do()
+
+
+def test_the_gates_go_on_with_the_pair_that_was_compared(monkeypatch, old, new):
+    visitor = Visitor(monkeypatch, "compare", run="groceries")
+    for name, model, baseline in (("augmented", new, old), ("baseline", old, new)):
+        visitor.open("slices")
+        draft = visitor.app.text_area[0].value
+        assert draft.startswith(f'# Floors from "{name}"') and any(
+            "--baseline" in each.value for each in visitor.app.code
+        )
+        expected = unieval.check(model, parse_gates(draft, ""), baseline=baseline)
+        assert expected.passed == (model is new) and expected.headline in visitor.text("gate-results")
+        visitor.open("compare")
+        press(visitor, "Swap")
+
+
+@pytest.mark.parametrize("threshold", [Threshold(0.9), Threshold(None, (("banana", 0.95), ("lemon", 0.9)))])
+def test_the_draft_carries_its_threshold_and_an_option_wins(
+    monkeypatch, groceries, old, new, tmp_path, threshold
+):
+    visitor = Visitor(monkeypatch, "slices", run="groceries", model="augmented")
+    visitor.do(
+        lambda: (session.current().use(threshold), state.set_options(GatesOptions, baseline="baseline"))
+    )
+    (file := tmp_path / "gates.toml").write_text(visitor.app.text_area[0].value, "utf-8")
+    gates, shipped = parse_gates(file.read_text("utf-8"), ""), new.at(confidence=threshold)
+    assert (gates.threshold, gates.baseline_threshold) == (shipped.threshold, old.threshold)
+    command = ["check", groceries[0], groceries[2], "--gates", str(file), "--json"]
+    for options, model in (([], shipped), (["--confidence", "0.1"], new.at(confidence=0.1))):
+        results = json.loads(CliRunner().invoke(main, command + options).stdout)["results"]
+        assert [each["value"] for each in results] == [model.metrics()[each.metric] for each in gates.gates]
+    assert unieval.check(new, file)
+
+
+@pytest.mark.parametrize(
+    "start", ["# mine\n[slices]\n", "# mine\n", "slices = { big = { size = { min = 0.1 } } }\n"]
+)
+def test_a_slice_saved_after_an_edit_is_offered_and_the_edit_stays(monkeypatch, start):
+    visitor = Visitor(monkeypatch, "slices", run="groceries")
+    visitor.app.text_area[0].set_value(start + '[[gate]]\nmetric = "recall"\nmin = 0.123')
+    visitor.do()
+    visitor.do(lambda: saving.add(session.current_run(), {"night": (DARK,)}))
+    assert any("lacks 1 saved slice" in each.value for each in visitor.app.text)
+    press(visitor, "Add to the file")
+    text = visitor.app.text_area[0].value
+    gates = parse_gates(text, "")
+    assert gates.slices["night"] == (DARK,) and [each.slice for each in gates.gates] == [
+        None,
+        "night",
+        "night",
+    ]
+    assert gates.gates[0].min == 0.123 and ("# mine" in text or "big" in gates.slices)
+    assert not any("lacks" in each.value for each in visitor.app.text)

@@ -52,12 +52,13 @@ def compare(
     from unieval.analysis.comparison.subsets import leading
     from unieval.cli import terminal
     from unieval.evaluation import comparison
-    from unieval.evaluation.gates import judge
+    from unieval.evaluation.gates import by_default_at, judge
 
     if not fail_on_regression and (gates_file or min_loss is not None):
         raise click.UsageError("--gates and --min-loss go with --fail-on-regression.")
     gates = gates_of(gates_file, min_loss)
     (name_a, a), (name_b, b) = inputs.models().items()
+    a, b = by_default_at(a, gates.baseline_threshold), by_default_at(b, gates.threshold)
     with terminal.progress_bar() as progress:
         compared = comparison.compare(
             a, b, names=(name_a, name_b), shared_images=shared_images, progress=progress
@@ -107,13 +108,14 @@ def _print_tables(compared: "Comparison") -> None:
     from unieval.analysis.comparison.verdict import direction, interval, signed
     from unieval.analysis.metrics import METRICS
     from unieval.cli import terminal
-    from unieval.views.comparison.differences import worst_first
+    from unieval.views.comparison.differences import COULD_BE_CHANCE, worst_first
 
     def cells(name: str, metric: str, row: dict[Any, Any]) -> list[str]:
-        way = direction(metric, row["low"], row["high"]) if row.get("clear", True) else "unclear"
+        way = direction(metric, row["low"], row["high"])
+        said = "" if way == "unclear" else way if row.get("clear", True) else COULD_BE_CHANCE
         values = (wording.metric_value(metric, row[side]) for side in "ab")
         change = signed(metric, row["difference"]), interval(metric, row["low"], row["high"])
-        return [name, *values, *change, "" if way == "unclear" else way]
+        return [name, *values, *change, said]
 
     if thresholds := compared.describe_thresholds():
         terminal.say(thresholds)

@@ -12,9 +12,11 @@ import msgspec
 
 from unieval.core.errors import InputError
 from unieval.core.slices import read_slice, write_slice
+from unieval.core.threshold import Threshold
 
 MIN_LOSS = 0.01
 _Drop = Annotated[float, msgspec.Meta(ge=0)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _NOT_NAN = msgspec.Meta(ge=-1e300)
 
 
@@ -33,13 +35,52 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 class Gates(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     slices: dict[str, Any] = {}  # once read, each one's conditions
     gates: tuple[Gate, ...] = msgspec.field(default=(), name="gate")
-    min_loss: Annotated[_Drop, msgspec.Meta(le=1)] = MIN_LOSS  # the smallest clear loss that fails
+    min_loss: _Share = MIN_LOSS  # the smallest clear loss that fails
+    confidence: _Share | None = None
+    class_confidence: dict[str, _Share] = {}
+    baseline_confidence: _Share | None = None
+    baseline_class_confidence: dict[str, _Share] = {}
+
+    @property
+    def threshold(self) -> Threshold:
+        return Threshold(self.confidence).changed_to(self.class_confidence)
+
+    @property
+    def baseline_threshold(self) -> Threshold:
+        """The model's, unless it has one of its own."""
+        own = Threshold(self.baseline_confidence).changed_to(self.baseline_class_confidence)
+        return self.threshold if own == Threshold() else own
 
     def to_toml(self) -> str:
-        parts = [_lines({"min_loss": self.min_loss})] * (self.min_loss != MIN_LOSS)
-        parts.append("[slices]\n" + _lines({name: write_slice(each) for name, each in self.slices.items()}))
-        parts += ["[[gate]]\n" + _lines(msgspec.to_builtins(gate)) for gate in self.gates]
-        return "\n".join(parts)
+        usual, given = msgspec.structs.asdict(Gates()), msgspec.structs.asdict(self)
+        top = {
+            key: value
+            for key, value in given.items()
+            if key not in ("slices", "gates") and value != usual[key]
+        }
+        return "\n".join(
+            filter(None, [_lines(top), f"[slices]\n{self._slice_lines()}", *self._gate_tables()])
+        )
+
+    def added_to(self, text: str) -> str:
+        """A valid file with these slices and gates too. Its comments stay, if it has a `[slices]` line."""
+        before = parse_gates(text, "The gates")
+        both = msgspec.structs.replace(
+            before, slices=before.slices | self.slices, gates=before.gates + self.gates
+        )
+        header = re.search(r"^[ \t]*\[slices\].*\n", text + "\n", re.MULTILINE)
+        if header is None and before.slices:
+            return both.to_toml()
+        head, tail = (
+            (header.string[: header.end()], text[header.end() :]) if header else (f"{text}\n[slices]\n", "")
+        )
+        return "\n".join([f"{head}{self._slice_lines()}{tail}".rstrip() + "\n", *self._gate_tables()])
+
+    def _slice_lines(self) -> str:
+        return _lines({name: write_slice(each) for name, each in self.slices.items()})
+
+    def _gate_tables(self) -> list[str]:
+        return ["[[gate]]\n" + _lines(msgspec.to_builtins(gate)) for gate in self.gates]
 
 
 GatesSource = str | PathLike[str] | Mapping[str, Any] | Gates
@@ -76,8 +117,8 @@ def _checked(written: Mapping[str, Any], name: str) -> Gates:
     except (msgspec.ValidationError, TypeError) as error:
         cause = re.sub(r"`\$\.gate\[(\d+)\]\.?(.*)`", lambda at: f"gate {int(at[1]) + 1} {at[2]}", str(error))
         raise InputError(
-            f"{name}: {cause.strip()}. It has [slices], min_loss, and for each [[gate]] a metric with slice, "
-            "min, max or max_drop."
+            f"{name}: {cause.strip()}. It has [slices], min_loss, confidence, class_confidence, and for each "
+            "[[gate]] a metric with slice, min, max or max_drop."
         ) from None
     slices = {}
     for slice_name, conditions in gates.slices.items():

@@ -14,6 +14,7 @@ from unieval.core.conditions import Conditions
 from unieval.core.errors import InputError
 from unieval.core.gates import Gate, Gates, GatesSource, read_gates
 from unieval.core.progress import Progress, silent
+from unieval.core.threshold import Threshold
 from unieval.evaluation.comparison import Comparison, compare, under
 from unieval.evaluation.core import Evaluation
 from unieval.evaluation.default_gate import default_gate
@@ -54,15 +55,23 @@ def check(
     """Hold a model to `gates`: a TOML file, or a dict laid out like one.
 
     With a `baseline`, a clear loss overall, in a class or in a slice fails too. So do an empty slice, an
-    unknown name and an undefined metric. `shared_images` is as for `compare`.
+    unknown name and an undefined metric. `shared_images` is as for `compare`. The gates'
+    thresholds hold for a model that was given no `confidence` of its own.
     """
-    if not isinstance(evaluation, Evaluation):
+    if not isinstance(evaluation, Evaluation) or not isinstance(baseline, Evaluation | None):
         raise InputError("check takes a result of unieval.evaluate.")
-    compared = None
+    read = Gates() if gates is None else read_gates(gates)
+    evaluation, compared = by_default_at(evaluation, read.threshold), None
     if baseline is not None:
-        names = "The baseline", "The model"
+        baseline, names = by_default_at(baseline, read.baseline_threshold), ("The baseline", "The model")
         compared = compare(baseline, evaluation, names=names, shared_images=shared_images, progress=progress)
-    return judge(evaluation, Gates() if gates is None else read_gates(gates), compared)
+    return judge(evaluation, read, compared)
+
+
+def by_default_at(model: Evaluation, threshold: Threshold) -> Evaluation:
+    """A threshold that the caller chose wins over the file's."""
+    is_open = threshold != Threshold() and model.chosen_confidence == Threshold()
+    return model.at(confidence=threshold) if is_open else model
 
 
 def judge(evaluation: Evaluation, gates: Gates, compared: Comparison[Evaluation] | None) -> Check:

@@ -13,7 +13,7 @@ from unieval.analysis.metrics import METRICS
 from unieval.analysis.metrics.intervals import metric_intervals
 from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions
 from unieval.core.errors import InputError
-from unieval.core.gates import Gate, Gates, read_gates
+from unieval.core.gates import Gate, read_gates
 from unieval.core.slices import Slices, read_where
 from unieval.core.task import Task
 
@@ -72,13 +72,12 @@ def slice_table(distribution: Distribution, source: SlicesSource) -> pd.DataFram
     return frame.astype({"objects": "Int64", "predictions": "Int64"})
 
 
-def drafted_gates(slices: Slices, rows: Mapping[str | None, Mapping[str, Any]], task: Task) -> str:
-    """A gates file that the model behind `rows` passes. They are by slice, with None for everything."""
+def floors(rows: Mapping[str | None, Mapping[str, Any]], task: Task) -> tuple[Gate, ...]:
+    """Gates that the model behind `rows` passes. They are by slice, with None for everything."""
     metrics = [name for name in task.headline if not METRICS[name].lower_is_better][:_DRAFTED_METRICS]
-    gates = (
+    return tuple(
         Gate(slice=name, metric=metric, min=math.floor(100 * low) / 100)
         for name, row in rows.items()
         for metric in metrics
         if (low := row.get(f"{metric}_low", math.nan)) >= 0.01
     )
-    return "# Floors: the low ends of 95% intervals.\n" + Gates(dict(slices), tuple(gates)).to_toml()

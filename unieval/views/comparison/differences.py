@@ -17,6 +17,7 @@ from unieval.views.common.palette import GREEN, GREY, VERMILION
 from unieval.views.common.table import Header, Row, table, text
 
 MOST_ROWS = 100
+COULD_BE_CHANCE = "could be chance"
 _LONGEST_HEADER = 12
 COLOURS = {"better": GREEN, "worse": VERMILION, "unclear": GREY}
 _SIGNS = {"better": "▲", "worse": "▼", "unclear": "≈"}

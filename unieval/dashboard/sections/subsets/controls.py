@@ -9,6 +9,7 @@ from unieval.analysis.subsets.settings import MOST_BINS, MOST_CONDITIONS
 from unieval.dashboard import state, widgets
 from unieval.dashboard.sections.subsets.listing import Listing
 from unieval.dashboard.sections.subsets.options import MOST_COUNT, SubsetsOptions
+from unieval.dashboard.widgets import download
 from unieval.export.spreadsheet import to_csv
 
 _option = partial(widgets.option, of=SubsetsOptions)
@@ -29,13 +30,10 @@ def draw(shown: Listing) -> None:
             _show(shown)
         with st.popover("Settings"):
             _settings(shown)
-        st.download_button(
+        download.after_typing(
             "CSV",
             lambda: to_csv(shown.frame()),
             "subsets.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
             help="The rows below, with every column.",
         )
 
