@@ -25,7 +25,7 @@ elif compared := choices.choose(models.open_on_latest(current)):
             with right:
                 sections.classes(compared)
         case "pictures":
-            sections.pictures(compared)
+            sections.pictures(current.run, compared)
         case "curves":
             sections.curves(compared)
         case "matrix":

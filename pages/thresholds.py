@@ -10,9 +10,9 @@ if advice := thresholds.advice_for(current.focused, thresholds.choose_goal()):
     thresholds.summary(advice)
     thresholds.actions(current, advice)
 
+    with widgets.card("Classes", "Click a class to draw its curve, below."):
+        thresholds.classes(advice)
     with widgets.card(
         "What each threshold gives", "A promise holds where the low end, dashed, is above the target."
     ):
         thresholds.class_curve(current.focused, advice)
-    with widgets.card("Classes", "Click a class to draw its curve."):
-        thresholds.classes(advice)

@@ -74,3 +74,23 @@ def test_related_rules_unfold_and_open_their_pictures(page, server):
     fixed = rows.nth(1).locator("td").nth(5).inner_text()
     rows.nth(1).click()
     expect(page.locator(".mosaic")).to_have_attribute("data-total", fixed)
+
+
+def test_narrow_windows_stack_the_scores_and_keep_words_by_their_controls(page, server):
+    def box(selector):
+        return page.locator(selector).first.bounding_box()
+
+    page.set_viewport_size({"width": 1024, "height": 700})
+    visit(page, server.link("compare", run="groceries"))
+    metrics = box(".st-key-metric-changes")
+    assert box(".st-key-class-changes")["y"] > metrics["y"] + metrics["height"]
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name, words, control in (
+        ("compare", 'p:text-is("New model"):visible', ".st-key-new-model"),
+        ("probability", ':text-is("to"):visible', ".st-key-given-confidence-high"),
+    ):
+        visit(page, server.link(name, run="groceries"))
+        assert 0 <= box(words)["y"] - box(control)["y"] < box(control)["height"]
+    visit(page, server.link("slices", run="groceries"))
+    assert len({each.bounding_box()["height"] for each in page.locator(".slices .words").all()}) == 1

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+import unieval
 from tests.dashboard.test_counts import number
 from tests.dashboard.visitor import Visitor
 from unieval import store
@@ -107,3 +108,24 @@ def test_a_model_is_never_compared_with_itself(monkeypatch):
     visitor.app.selectbox(key="model").select("baseline")
     visitor.do()
     assert "augmented is better than baseline" in visitor.text("verdict")
+
+
+def test_the_scores_agree_with_themselves_and_count_wrong_predictions(monkeypatch, real_data):
+    whole = {"DETR": ("detr_r50_bbox", slice(None)), "SSDLite": ("ssdlite_mnv2_bbox", slice(None))}
+    visitor = Visitor(monkeypatch, "compare", run=saved(real_data / "coco", whole))
+    bars = visitor.find("class-changes", ".//*[@class='interval']/@aria-label")
+    assert len(bars) > 10
+    for words in bars:
+        low, high = map(float, words.replace("−", "-").split(": ")[1].split(" to "))
+        assert words.startswith("Clearly") == (low * high > 0)
+    assert (
+        visitor.find("class-changes", ".//tr[td[1]='dog']/td[last()]")[0].text_content() == "could be chance"
+    )
+
+    files = (real_data / "coco" / f"pred_{file}.json" for file, _ in whole.values())
+    models = (unieval.evaluate(real_data / "coco/instances_gt.json", file) for file in files)
+    a, b = (
+        round(len(each.where(counted_as="predictions")) * (1 - each.metrics()["precision"]))
+        for each in models
+    )
+    assert f"wrong predictions rise from {a} to {b}." in visitor.text("verdict")

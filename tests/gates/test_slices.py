@@ -66,13 +66,13 @@ def saved_run(samples):
         ).id
 
 
-def save(visitor, name):
+def save(visitor, name, key="save-slice"):
     """As the form does, for what is selected."""
-    visitor.app.session_state["save-slice"] = True
+    visitor.app.session_state[key] = True
     visitor.do()
-    visitor.app.text_input(key="slice-name").set_value(name)
+    visitor.app.text_input(key=f"{key}-name").set_value(name)
     next(each for each in visitor.app.button if each.label == "Save").click()
-    visitor.app.session_state["save-slice"] = True
+    visitor.app.session_state[key] = True
     visitor.do()
 
 
@@ -218,3 +218,13 @@ def test_a_slice_saved_after_an_edit_is_offered_and_the_edit_stays(monkeypatch, 
     ]
     assert gates.gates[0].min == 0.123 and ("# mine" in text or "big" in gates.slices)
     assert not any("lacks" in each.value for each in visitor.app.text)
+
+
+def test_a_subset_that_got_worse_can_be_saved(monkeypatch):
+    run = {"run": "groceries", "model": "augmented", "options": {"compare": {"section": "subsets"}}}
+    visitor = Visitor(monkeypatch, "compare", **run)
+    row = visitor.find("subsets-worse", ".//tr[@data-event]")[0]
+    visitor.click("subsets-worse", row)
+    save(visitor, "worse", key="save-change")
+    visitor.open("slices")
+    assert visitor.find("slices", ".//tr[.//b='worse']/td[3]")[0].text_content() == row[1].text_content()

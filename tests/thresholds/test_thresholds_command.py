@@ -23,8 +23,11 @@ def test_the_command_gives_the_librarys_thresholds(files, tmp_path):
     whole = unieval.evaluate(*files[:2], task="detection")
     expected = whole.thresholds(precision=0.9)["threshold"].dropna().to_dict()
     result = run("thresholds", *files, "--precision", 0.9, "--json", "-o", tmp_path / "thresholds.json")
-    assert json.loads(result.stdout)["thresholds"] == json.loads((tmp_path / "thresholds.json").read_text())
-    assert whole.at(confidence=tmp_path / "thresholds.json").class_confidence == expected != {}
+    printed = json.loads(result.stdout)["thresholds"]
+    assert {name: at for name, at in printed.items() if at is not None} == expected != {}
+    assert None in printed.values()
+    in_file = dict.fromkeys(printed, whole.confidence) | expected
+    assert whole.at(confidence=tmp_path / "thresholds.json").class_confidence == in_file
 
 
 @pytest.mark.parametrize(
@@ -55,7 +58,8 @@ def test_commands_load_the_file_again(files, tmp_path):
         expected.class_confidence,
         expected.outcomes(),
     )
-    assert all(result["classes"][name]["precision"] > 0.9 for name in expected.class_confidence)
+    promised = expected.thresholds(precision=0.9)["threshold"].dropna().index
+    assert len(promised) and all(result["classes"][name]["precision"] > 0.9 for name in promised)
     saved = store.find(run("runs", "add", *files, "--confidence", file).stdout.strip())
     assert saved.threshold("baseline") == expected.chosen_confidence
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import msgspec
 import pytest
@@ -115,3 +116,18 @@ def test_every_goal_lists_every_class(monkeypatch, run, aim, by_class):
     ).replace("banana", "")
     visitor.click("threshold-classes", rows[-1])
     assert visitor.app.selectbox("threshold-curve").value == rows[-1][0].text_content()
+
+
+def test_where_classes_are_too_small_one_threshold_is_offered(monkeypatch, real_data):
+    files = real_data / "coco/instances_gt.json", real_data / "coco/pred_detr_r50_bbox.json"
+    run = store.run_in_place(files[0], files[1:])
+    monkeypatch.setattr(hosting, "_offered", [run])
+    together = unieval.evaluate(*files).thresholds(precision=0.9, by_class=False)["threshold"].iloc[0]
+    visitor = Visitor(monkeypatch, "thresholds", run=run.id)
+    assert f"One threshold, {together:g}, can promise it" in visitor.text("advice")
+    rows = visitor.find("threshold-classes", ".//tr[contains(., 'at least')]")
+    assert rows and "Out of reach" in visitor.text("threshold-classes")
+    for row in rows:
+        assert int(re.sub(r"\D", "", row[2].text_content())) <= 20 * max(int(row[1].text_content()), 36)
+    press(visitor, "Try one threshold for all")
+    assert f"A threshold of {together:g} promises" in visitor.text("advice")

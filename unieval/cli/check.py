@@ -73,12 +73,11 @@ def slices(inputs: Inputs, gates_file: str, as_json: bool) -> None:
     """Print each model's metrics on each named slice, with 95% intervals."""
     from unieval.analysis.metrics import METRICS
     from unieval.cli import terminal
-    from unieval.evaluation.gates import by_default_at
     from unieval.views.slices.table import count_text, interval_text, shown_metrics, value_text
 
-    gates = gates_of(gates_file, None)
-    models = {name: by_default_at(model, gates.threshold) for name, model in inputs.models().items()}
-    tables = {name: model.slices(gates.slices) for name, model in models.items()}
+    named = gates_of(gates_file, None).slices
+    models = inputs.models()
+    tables = {name: model.slices(named) for name, model in models.items()}
     if as_json:
         by_model = {name: terminal.by_index(table) for name, table in tables.items()}
         terminal.print_json({"slices": by_model, **terminal.about_files(*models.values())})

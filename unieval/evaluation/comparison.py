@@ -209,6 +209,15 @@ class Comparison(Generic[Model]):
         a, b = (under(each, within).where(PREDICTIONS, WRONG) for each in (self.a, self.b))
         return a, b
 
+    def describe_wrong_predictions(self) -> str:
+        """What the changes of objects leave out. Empty where those say it all, or a filter hides some."""
+        task = self.a.dataset.task
+        if task.is_single_label or task.is_dense or not self.a.distribution.has_precision:
+            return ""
+        a, b = map(len, self.wrong_predictions())
+        change = f"stay at {a:,}" if a == b else f"{'fall' if b < a else 'rise'} from {a:,} to {b:,}"
+        return f"False alarms and other wrong predictions {change}."
+
     def _codes(self, within: Conditions = ()) -> np.ndarray:
         """An object is `within` conditions that its pair meets in either model."""
         among = np.zeros(len(self.a.dataset.objects), bool)
@@ -244,7 +253,13 @@ class Comparison(Generic[Model]):
     def _summary(self) -> Markup:
         caveats = views.caveats(filter(None, [*self.caveats, self.describe_thresholds()]))
         return caveats + views.summary(
-            self.verdict(), self.changes(), self.metrics(), self.classes(), self.names, self.a.dataset.task
+            self.verdict(),
+            self.changes(),
+            self.metrics(),
+            self.classes(),
+            self.names,
+            self.a.dataset.task,
+            self.describe_wrong_predictions(),
         )
 
     def _repr_html_(self) -> str:

@@ -29,15 +29,21 @@ class Advice:
     images: int
     task: Task
     is_of_every_class: bool
+    for_all: (
+        float  # the one threshold that keeps the promise over all classes, if some class has none; or NaN
+    )
+    in_force: float  # the threshold that a class with no promise keeps
 
     @property
     def thresholds(self) -> dict[str, float | None]:
-        """As the JSON file has them: None where nothing can be promised."""
+        """None where nothing can be promised."""
         column = self.classes["threshold"]
         return {str(name): None if np.isnan(value) else float(value) for name, value in column.items()}
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self.thresholds)) + b"\n"
+        """A pipeline needs a number for every class."""
+        numbers = {name: self.in_force if at is None else at for name, at in self.thresholds.items()}
+        return msgspec.json.format(msgspec.json.encode(numbers)) + b"\n"
 
     def applied_to(self, before: Threshold) -> Threshold:
         """Classes that a filter left out keep their own thresholds; those with no promise lose them."""
@@ -76,6 +82,7 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
     )
     if gain and goal.costs:
         gain = tuning.Gain(*(100 * each / images for each in gain))
+    falls_short = goal.by_class and is_listed.sum() > max(is_set.sum(), 1)
     first = ["threshold", "precision", "recall", "low"]
     return Advice(
         goal,
@@ -87,6 +94,8 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
         images,
         distribution.dataset.task,
         bool(distribution.classes.all()),
+        promise(sweep, *goal.promise).threshold if goal.promise and falls_short else np.nan,
+        float(distribution.table.threshold.overall or 0),
     )
 
 

@@ -84,10 +84,15 @@ class Promise:
     more_needed: float = math.nan  # objects, where it is for want of them that nothing is promised
 
 
+def fewest_cases(target: float) -> int:
+    """That a promise takes, even if every one is right."""
+    return math.ceil(math.log(RISK) / math.log(target))
+
+
 def promise(sweep: Sweep, rate: Rate, target: float) -> Promise:
     """The lowest threshold that keeps a precision, or the highest that keeps a recall."""
     found = evidence(sweep, rate)
-    fewest = math.ceil(math.log(RISK) / math.log(target))  # even if every one is right
+    fewest = fewest_cases(target)
     low = found.low()
     passing = np.flatnonzero(low >= target)
     # Recall only rises. Precision wanders, and among many thresholds one may pass by luck: so some threshold

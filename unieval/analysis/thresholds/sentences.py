@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from unieval.analysis.thresholds.advice import Advice
+from unieval.analysis.thresholds.promises import fewest_cases
 from unieval.analysis.wording import percent, points
 from unieval.core.words import counted
+
+_MOST_TIMES = 20  # beyond this, the number of objects needed is no advice
 
 
 def headline(advice: Advice) -> str:
@@ -49,7 +52,7 @@ def _on_promise(advice: Advice) -> list[str]:
     promised, overall, usual = advice.classes["threshold"].notna(), advice.overall, advice.usual
     if not promised.any():
         if advice.goal.by_class and len(promised) > 1:
-            return ["Each class's row says why. Ask for less, or for all classes together."]
+            return ["Each class's row says why.", _for_all(advice) or "Ask for less."]
         return [why_none(advice, advice.classes.iloc[0].to_dict() if advice.goal.by_class else overall)]
     other = "recall" if rate == "precision" else "precision"
     whose = "The" if promised.all() else "For those, the"
@@ -63,7 +66,14 @@ def _on_promise(advice: Advice) -> list[str]:
     if not promised.all():
         held = percent(overall["objects"] / advice.classes["objects"].sum(), 0)
         said.insert(1, f"It covers {held} of the {advice.task.noun}s.")
+        said += [f"The other classes stay at {advice.in_force:g}, with no promise.", _for_all(advice)]
     return said
+
+
+def _for_all(advice: Advice) -> str:
+    if math.isnan(advice.for_all):
+        return ""
+    return f"One threshold, {advice.for_all:g}, can promise it for all classes together, though not for each."
 
 
 def _on_tuning(advice: Advice) -> list[str]:
@@ -96,7 +106,13 @@ def why_none(advice: Advice, row: Mapping[Any, Any]) -> str:
         return f"No {advice.task.noun} has this class."
     if math.isnan(row["more_needed"]):
         return "No sign that the model can reach it."
-    return f"Too few to promise: it takes {int(row['more_needed']):,} more, at best."
+    assert advice.goal.promise
+    more, noun = int(row["more_needed"]), advice.task.noun
+    if more > _MOST_TIMES * max(
+        row["objects"] or advice.classes["objects"].sum(), fewest_cases(advice.goal.promise[1])
+    ):
+        return f"Out of reach, even with {_MOST_TIMES} times as many {noun}s like these."
+    return f"Too few to promise: it takes at least {counted(more, f'more {noun}')}."
 
 
 def columns(advice: Advice) -> dict[str, tuple[str, str]]:

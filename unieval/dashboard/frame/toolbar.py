@@ -26,7 +26,7 @@ def draw(page: str, step: str, purpose: str, session: Session | None) -> Contain
             return None
         if not session or page == "data":
             return None
-        saving.button(session)
+        saving.button(session.run, session.selected)
         if page == "overview":
             st.button("Present", icon=":material/slideshow:", on_click=partial(state.update, present=1))
         return share.menu()

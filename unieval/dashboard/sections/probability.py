@@ -118,13 +118,20 @@ def _range(evaluation: Evaluation, condition: Condition, key: str, change: parti
     scale = 100 if is_share else 1
     for end, word in (("low", "from"), ("high", "to")):
         value = getattr(condition, end)
-        st.text(f"{word} (%)" if is_share else word)
 
         def report(typed: float | None, end: str = end) -> None:
             change(**{end: None if typed is None else typed / scale})
 
         shown = None if value is None else value * scale
-        widgets.bound(_end_of_range, word, key=f"{key}-{end}", value=shown, on_change=report)
+        with st.container(
+            horizontal=True,
+            vertical_alignment="center",
+            gap="xsmall",
+            wrap=False,
+            key=f"range-end-{key}-{end}",
+        ):
+            st.text(f"{word} (%)" if is_share else word)
+            widgets.bound(_end_of_range, word, key=f"{key}-{end}", value=shown, on_change=report)
 
 
 def _end_of_range(label: str, **binding: Any) -> None:

@@ -1,5 +1,6 @@
 """The Thresholds page's parts: the goal, the advice, and putting it to use."""
 
+import math
 from functools import partial
 from typing import Annotated, Literal
 
@@ -80,6 +81,7 @@ def summary(advice: Advice) -> None:
 
 def actions(session: Session, advice: Advice) -> None:
     if advice.classes["threshold"].isna().all():
+        _offer_one_threshold(advice)
         return
     wanted = advice.applied_to(session.whole.chosen_confidence)
     is_used = wanted == session.whole.chosen_confidence
@@ -109,8 +111,16 @@ def actions(session: Session, advice: Advice) -> None:
             "application/json",
             on_click="ignore",
             icon=":material/download:",
-            help="For your own code, and for any command's `--confidence FILE`.",
+            help="For your own code, and for any command's `--confidence FILE`. "
+            "A class with no promise has the sidebar's threshold.",
         )
+        _offer_one_threshold(advice)
+
+
+def _offer_one_threshold(advice: Advice) -> None:
+    if not math.isnan(advice.for_all):
+        together = partial(state.set_options, ThresholdsOptions, by_class=False)
+        st.button("Try one threshold for all", on_click=together)
 
 
 def _save(session: Session, threshold: Threshold) -> None:

@@ -22,6 +22,7 @@ _LONGEST_HEADER = 12
 COLOURS = {"better": GREEN, "worse": VERMILION, "unclear": GREY}
 _SIGNS = {"better": "▲", "worse": "▼", "unclear": "≈"}
 _MEANINGS = {"better": "Clearly better", "worse": "Clearly worse", "unclear": "No clear difference"}
+_AMONG_MANY = "Among this many classes, some differ this much by chance, above all those in few images."
 _CHANGES = {
     "fixed": (GREEN, "wrong before, right now"),
     "broken": (VERMILION, "right before, wrong now"),
@@ -34,10 +35,10 @@ _INTERVAL = Header(
 )
 
 
-def banner(verdict: Verdict) -> Markup:
+def banner(verdict: Verdict, more: str = "") -> Markup:
     way = verdict.direction
     headline = tag("h3", tag("span", _SIGNS[way], aria_hidden=True), f" {verdict.headline}")
-    detail = tag("p", verdict.detail)
+    detail = tag("p", f"{verdict.detail} {more}".strip())
     return tag("div.verdict", headline, detail, data_direction=way, style=f"--tone:{COLOURS[way]}")
 
 
@@ -48,7 +49,7 @@ def change_tiles(
     tiles = []
     help = f"Each {task.noun if task.is_dense else 'label'} counts once, by whether the model gets it right."
     if not (task.is_single_label or task.is_dense):
-        help += " False alarms are not counted here: they show in precision, and by subset."
+        help += " False alarms are not counted here: the verdict above counts them."
     for change, count in counts.items():
         colour, gloss = _CHANGES[change]
         noun = wording.counted(count, task.noun).partition(" ")[2]
@@ -79,10 +80,16 @@ def _change_cells(metric: str, row: Mapping[Any, Any], way: Direction, reach: fl
     cells.append(tag(f"span.change.{way}", change, tag("i", sign), style=tone))
     if np.isnan(row["low"]):
         return [*cells, tag("small.muted", "too few images")]
+    ends = interval(metric, row["low"], row["high"])
+    if way != direction(metric, row["low"], row["high"]):  # a bar clear of zero would say the opposite
+        return [
+            *cells,
+            tag("small.muted", COULD_BE_CHANCE, tip=f"{_AMONG_MANY} On its own: {ends}.", tabindex=0),
+        ]
     low, middle, high = np.clip(
         0.5 + np.array([row["low"], row["difference"], row["high"]]) / (2 * reach), 0, 1
     )
-    words = f"{_MEANINGS[way]}. 95% interval: {interval(metric, row['low'], row['high'])}"
+    words = f"{_MEANINGS[way]}. 95% interval: {ends}"
     style = f"{tone};--low:{low:.1%};--middle:{middle:.1%};--high:{high:.1%}"
     return [
         *cells,
@@ -143,13 +150,14 @@ def summary(
     classes: pd.DataFrame,
     names: Names,
     task: Task,
+    more: str,
 ) -> Markup:
     """All of it on one page, with nothing to click."""
     by_class = f"{METRICS[classes.attrs['metric']].title} by class"
     tables = tag("div", tag("h4", "Metrics"), metric_table(metrics, names))
     tables += tag("div", tag("h4", by_class), class_table(classes, names, sends=False))
     tiles = change_tiles(changes, task, sends=False)
-    return tag("div.comparison", banner(verdict), tiles, tag("div.comparison-tables", tables))
+    return tag("div.comparison", banner(verdict, more), tiles, tag("div.comparison-tables", tables))
 
 
 def caveats(sentences: Iterable[str]) -> Markup:

@@ -70,9 +70,12 @@ class _Table:
         claim = f"{what}, {self.names[1]} is clearly {self.way} in"
         if clear.empty:
             return f"{claim} no subset." + " These change most, but it could be chance." * bool(shown)
-        standing_out = int(clear["significant"].sum())
-        among = "none" if not standing_out else f"{standing_out:,}"
-        return f"{claim} {counted(len(clear), 'subset')}, and {self.way} than the rest in {among}."
+        standing_out, found = int(clear["significant"].sum()), f"{claim} {counted(len(clear), 'subset')}."
+        change = "loss" if self.way == "worse" else "gain"
+        if not standing_out:
+            return f"{found} The {change} there may be no larger than elsewhere."
+        where = "there" if standing_out == len(clear) else f"in {standing_out:,} of them"
+        return f"{found} The {change} {where} is larger than elsewhere."
 
     def _headers(self) -> list[Header]:
         is_worse, by_model = self.way == "worse", zip(name_titles(self.names), self.names, strict=True)

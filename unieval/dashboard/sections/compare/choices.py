@@ -158,9 +158,12 @@ def _choose_models(session: Session) -> Container:
             (_set_baseline, set_new_model),
             strict=True,
         ):
-            st.markdown(label, width="content")
+            together = st.container(
+                horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, width="content"
+            )
+            together.markdown(label, width="content")
             widgets.bound(
-                st.selectbox,
+                together.selectbox,
                 label,
                 in_natural_order(session.run.models),
                 key=key,

@@ -22,12 +22,14 @@ from unieval.core.conditions import OBJECTS, PREDICTIONS, Conditions
 from unieval.core.errors import InputError
 from unieval.dashboard import state, widgets
 from unieval.dashboard.sections.compare.choices import CompareOptions, Tab
+from unieval.dashboard.sections.slices import saving
 from unieval.dashboard.state import on_screen
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.widgets import component, grid, matrix
 from unieval.dashboard.widgets.attributes import ready_attributes
 from unieval.evaluation import Evaluation
-from unieval.evaluation.comparison import Comparison
+from unieval.evaluation.comparison import Comparison, under
+from unieval.store import Run
 from unieval.views.common import charts
 from unieval.views.common.markup import NOTHING, Markup, tag
 from unieval.views.comparison import differences as views
@@ -79,7 +81,7 @@ def headline(compared: Comparison[Evaluation]) -> None:
     if options.section not in ("pictures", "models"):  # whose grids offer what they show
         for change in CHANGES:
             on_screen.offer(partial(_changed, compared, change))
-    markup = tag("div.comparison", views.banner(verdict), tiles)
+    markup = tag("div.comparison", views.banner(verdict, compared.describe_wrong_predictions()), tiles)
     component.show(markup, *_STYLES, key="verdict", on_event=partial(_show_change, within))
 
 
@@ -155,7 +157,7 @@ def classes(compared: Comparison[Evaluation]) -> None:
     _, _, table = _results(compared.a, compared.b, compared.names)
     help = (
         "Among many classes some differ by chance, so a clear change needs more than an interval that misses "
-        "zero. Click a class to see what changed."
+        "zero: with only that, it “could be chance”. Click a class to see what changed."
     )
     with widgets.card(f"{METRICS[table.attrs['metric']].title} by class", help):
         markup = views.class_table(table, compared.names)
@@ -170,12 +172,14 @@ def pictured(compared: Comparison[Evaluation]) -> tuple[Evaluation, ...]:
     return (compared.objects(state.options(CompareOptions).change, within),)
 
 
-def pictures(compared: Comparison[Evaluation]) -> None:
+def pictures(run: Run, compared: Comparison[Evaluation]) -> None:
     within, shown = _within(compared), pictured(compared)
     if within:
         words = widgets.literal(wording.describe_all(within, compared.b.variables))
         clear = partial(state.set_options, CompareOptions, within=())
-        st.button(words, icon=":material/close:", on_click=clear, key="within", help="Show all again")
+        with st.container(horizontal=True):
+            st.button(words, icon=":material/close:", on_click=clear, key="within", help="Show all again")
+            saving.button(run, under(compared.b, within), key="save-change")
         if markup := _profiles(compared.a, compared.b, compared.names, within, len(shown) == 2):
             component.show(markup, "profile", key="profiles")
     # The grid keeps its zoom by this key, and must start afresh on other objects.
@@ -208,9 +212,10 @@ def _count_in_each(compared: Comparison[Evaluation], within: Conditions) -> None
     (a, b), objects = compared.pair_counts(within), sum(compared.changes(within).values())
     if not a == b == objects:
         baseline, new = map(widgets.literal, compared.names)
+        noun = compared.a.dataset.task.noun
         st.caption(
-            f"{baseline} has {wording.counted(a, 'pair')} here, and {new} has {b:,}. The changes above are "
-            f"those of the {wording.counted(objects, compared.a.dataset.task.noun)} behind them."
+            f"The changes above count {wording.counted(objects, noun)}, each once. The matrix counts each "
+            f"prediction and each miss: here {a:,} for {baseline}, and {b:,} for {new}."
         )
 
 
