@@ -5,7 +5,8 @@ from unieval.dashboard.state import session
 from unieval.dashboard.widgets import attributes, grid
 
 current = session.current()
-shown = listing.listing(current.filtered, attributes.ready_attributes(current.filtered))
+attributes.attribute_news(current.filtered, "subsets")
+shown = listing.listing(current.filtered, attributes.held(current.filtered, "subsets"))
 
 left, right = st.container(key="ranking-beside-grid").columns([0.64, 0.36], gap="small")
 with left, st.container(gap="xsmall"):

@@ -124,7 +124,7 @@ def test_company_and_crowding_that_do_harm_are_found():
     by_company = evenly_hard(0, [3] * 1000, lambda held: 0.5 if 3 in held else 0.9).subsets(
         attributes=["with_c2", "with_c3"]
     )
-    assert by_company["rule"][0] == "In an image with c3 (other classes only): yes"
+    assert by_company["rule"][0] == "In an image with “c3”, but of another class"
     by_crowding = evenly_hard(0, [1, 2, 3, 8] * 250, lambda held: 0.5 if len(held) > 5 else 0.9).subsets()
     assert by_crowding["conditions"][0][0].variable == "true_objects_in_image"
     assert by_company["significant"][0] and by_crowding["significant"][0]

@@ -52,7 +52,10 @@ def test_which_model_finds_more_people_at_a_precision(page, server, real_data, t
         unieval.evaluate(coco / "instances_gt.json", each).thresholds(precision=0.9).loc["person"]
         for each in models.values()
     ]
-    for title, column, form in (("Threshold", "threshold", "g"), ("Misses", "misses_per_100_images", ".0f")):
+    for title, column, form in (
+        ("Threshold", "threshold", "g"),
+        ("Not found", "misses_per_100_images", ".0f"),
+    ):
         expect(page.locator("tr", has_text=title).locator("td")).to_have_text(
             [format(each[column], form) for each in people]
         )

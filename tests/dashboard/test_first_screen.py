@@ -13,6 +13,8 @@ from tests.conftest import ROOT
 from tests.dashboard.visitor import Visitor
 from unieval import store
 from unieval.core.conditions import one_of
+from unieval.dashboard import state
+from unieval.dashboard.sections.compare.choices import CompareOptions
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state import caches
 from unieval.evaluation.attributes import unfinished_jobs
@@ -55,26 +57,54 @@ def test_the_findings_wait_for_no_slow_import_no_chart_and_no_measurement(run):
     assert seen["charts"] == 0
 
 
-def test_measured_pictures_are_announced_and_change_the_findings_only_when_asked(
-    monkeypatch, samples, tmp_path
-):
+@pytest.fixture
+def unmeasured(monkeypatch, samples, tmp_path):
+    """A run whose pictures wait to be measured, and what measures them."""
     truth = json.loads((samples / "groceries/truth.json").read_text())
     kept = ("id", "file_name", "width", "height")
     truth["images"] = [{name: image[name] for name in kept} for image in truth["images"]]
     (tmp_path / "truth.json").write_text(json.dumps(truth))  # so that only the pixels show the dark scenes
     options = {"images": samples / "groceries/images.zip", "task": "detection"}
-    run = store.run_in_place(tmp_path / "truth.json", [samples / "groceries/baseline.json"], options)
+    run = store.run_in_place(
+        tmp_path / "truth.json",
+        [samples / f"groceries/{name}.json" for name in ("baseline", "augmented")],
+        options,
+    )
     monkeypatch.setattr(hosting, "_offered", [run])
     monkeypatch.setattr(survey, "_jobs", {})  # another test may have measured these pictures
     may_measure, study = threading.Event(), survey._study
     monkeypatch.setattr(survey, "_study", lambda *given: may_measure.wait() and study(*given))
 
+    def measure():
+        may_measure.set()
+        for job in unfinished_jobs(caches.loaded(run, run.models[0]).variables):
+            job.result()
+
+    yield run, measure
+    may_measure.set()
+
+
+@pytest.mark.parametrize(("page", "key"), [("subsets", "ranking"), ("compare", "subsets-better")])
+def test_measured_pictures_change_the_subsets_only_when_asked(monkeypatch, unmeasured, page, key):
+    run, measure = unmeasured
+    visitor = Visitor(monkeypatch, page, run=run.id)
+    visitor.do(lambda: state.set_options(CompareOptions, section="gains"))
+    first = visitor.text(key)
+    measure()
+    visitor.do()
+    assert visitor.text(key) == first and "Brightness" not in first
+    visitor.app.button("update-subsets").click()
+    visitor.do()
+    assert "Brightness" in visitor.text(key)
+    assert "update-subsets" not in [button.key for button in visitor.app.button]
+
+
+def test_measured_pictures_are_announced_and_change_the_findings_only_when_asked(monkeypatch, unmeasured):
+    run, measure = unmeasured
     visitor = Visitor(monkeypatch, run=run.id)
     first, advice = visitor.text("findings"), visitor.text("advice")
     assert "dark" not in first and "More findings may follow" in visitor.app.get("progress")[0].proto.text
-    may_measure.set()
-    for job in unfinished_jobs(caches.loaded(run, run.models[0]).variables):
-        job.result()
+    measure()
     visitor.do()
     assert (visitor.text("findings"), visitor.text("advice")) == (first, advice)
     visitor.app.button("update-findings").click()

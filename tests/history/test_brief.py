@@ -57,7 +57,7 @@ def test_its_numbers_gains_and_losses(coco, brief):
     assert said(page, ".//h1") == ["DETR is better than SSDLite"]
     assert line(page, "Threshold") == [f"{old.confidence:g}", f"{new.confidence:g}"]
     before, after = mistakes(old), mistakes(new)
-    for at, title in enumerate(("Misses per 100", "False alarms per 100")):
+    for at, title in enumerate(("Not found per 100", "Wrong predictions per 100")):
         assert line(page, title) == [f"{100 * each[at].sum() / 206:.0f}" for each in (before, after)]
     totals = [each[0].add(each[1], fill_value=0) for each in (before, after)]
     growth = totals[1].sub(totals[0], fill_value=0)
@@ -79,7 +79,7 @@ def test_one_class_at_a_promised_precision(coco, brief):
     page = brief(old, name="SSDLite", others={"DETR": new}, precision=0.9)
     promised = [each.thresholds(precision=0.9).loc["person"] for each in (old, new)]
     assert line(page, "Threshold") == [f"{each['threshold']:g}" for each in promised]
-    assert line(page, "Misses") == [f"{each['misses_per_100_images']:.0f}" for each in promised]
+    assert line(page, "Not found") == [f"{each['misses_per_100_images']:.0f}" for each in promised]
     assert "at least 90 in 100 reports should be right" in page.text_content()
     assert len(said(page, ".//h3[contains(., 'by size')]")) >= 2
 
@@ -92,7 +92,7 @@ def test_thresholds_by_class_and_one_model(coco, brief):
     misses, false_alarms = mistakes(model)
     assert (
         said(page, ".//article/p")[0]
-        == f"{misses['person']} misses and {false_alarms['person']} false alarms."
+        == f"{misses['person']} unfound objects and {false_alarms['person']} wrong predictions."
     )
 
 
@@ -117,11 +117,11 @@ def test_of_many_it_takes_the_latest_and_the_best_earlier(brief):
     first, *others = classifiers(0, 2000, (1, 2.4, 1.5, 1.6))
     page = brief(first, name="e1", others=dict(zip(("e2", "e10", "e3"), others, strict=True)))
     assert said(page, ".//h1") == ["e2 is better than e10"]
-    assert line(page, "Misses")[0] == f"{100 - 100 * others[0].metrics()['accuracy']:.0f}"
+    assert line(page, "Not recognised")[0] == f"{100 - 100 * others[0].metrics()['accuracy']:.0f}"
 
 
 def test_names_stay_text_and_a_filter_never_flatters(brief):
     a, b = (each.where(true_size=(None, 0.005)) for each in detectors(0, 100, (0, 2)))
     page = brief(a, name="<script>a", others={"<img b>": b})
     assert said(page, ".//h1") == ["<img b> is better than <script>a"]
-    assert line(page, "False alarms") == ["n/a", "n/a"]
+    assert line(page, "Wrong predictions") == ["n/a", "n/a"]

@@ -12,11 +12,17 @@ from unieval.analysis.metrics import METRICS
 from unieval.analysis.metrics.coco import Coco
 from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions, Value, least_confidence
 from unieval.core.outcomes import OUTCOME_TITLES
+from unieval.core.task import Task
 from unieval.core.words import counted
 from unieval.matching.arrays import count
 
 NOT_APPLICABLE = "n/a"
 PAIR_HELP = "A pair is one prediction with its object, if it has one, or one missed object."
+UNTHRESHOLDED = "Count with no threshold"
+COST_NOTE = (
+    "Like AP, a cost has no confidence threshold. Unsure predictions count too, so more predictions are "
+    "wrong, and fewer objects are missed."
+)
 
 
 def is_undefined(value: float | None) -> bool:
@@ -36,6 +42,11 @@ def points(value: float | None, signed: bool = False) -> str:
     if value is None or math.isnan(value):
         return NOT_APPLICABLE
     return f"{value * 100:{'+' if signed else ''}.1f} points".replace("-", "−")
+
+
+def not_found(task: Task) -> str:
+    """The objects with no correct prediction. "Missed" is only one of their outcomes."""
+    return "Not recognised" if task.is_single_label else "Not found"
 
 
 def ap_title(iou: float) -> str:
@@ -144,10 +155,19 @@ def describe_value(condition: Condition, variables: Variables) -> str:
     return negation + (f"≥ {low}" if low else f"≤ {high}" if high else "known")
 
 
+def _state(condition: Condition, variables: Variables) -> str:
+    """A yes or a no in its variable's own words, if it has any."""
+    states = variables.named(condition.variable).states
+    is_plain = condition.values in ((True,), (False,)) and not condition.exclude
+    return states[condition.values == (True,)] if states and is_plain else ""
+
+
 def describe(condition: Condition, variables: Variables) -> str:
     """ "True class: cat", "Confidence ≥ 0.5", "Size 1%–4%"."""
     if condition in (OBJECTS, PREDICTIONS):
         return f"{describe_value(condition, variables).capitalize()} only"
+    if state := _state(condition, variables):
+        return state[0].upper() + state[1:]
     colon = "" if condition.values is None else ":"
     return f"{variables.named(condition.variable).title}{colon} {describe_value(condition, variables)}"
 
@@ -155,6 +175,8 @@ def describe(condition: Condition, variables: Variables) -> str:
 def clause(condition: Condition, variables: Variables) -> str:
     """A condition inside a sentence: "the scene is dark", "the size is at most 0.4% of the image"."""
     variable = variables.named(condition.variable)
+    if state := _state(condition, variables):
+        return f"it is {state}"
     title = variable.title
     if not variable.is_metadata and title[1:2].islower():
         title = title[0].lower() + title[1:]

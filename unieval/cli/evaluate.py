@@ -67,7 +67,7 @@ def evaluate(inputs: Inputs, as_json: bool, fail_under: tuple[str, ...]) -> None
 
 def _print_tables(evaluation: "Evaluation", metrics: dict[str, float | None]) -> None:
     from unieval.analysis import wording
-    from unieval.analysis.metrics import METRICS
+    from unieval.analysis.metrics import METRICS, costed_errors
     from unieval.cli import terminal
     from unieval.core.outcomes import OUTCOME_TITLES
 
@@ -77,11 +77,16 @@ def _print_tables(evaluation: "Evaluation", metrics: dict[str, float | None]) ->
     )
 
     costs = evaluation.error_costs()
+    costed = (
+        costed_errors(evaluation.distribution) if any(each is not None for each in costs.values()) else {}
+    )
     outcomes = [[OUTCOME_TITLES[name], f"{count:,}"] for name, count in evaluation.outcomes().items()]
-    for row, name in zip(outcomes, evaluation.outcomes() if costs else (), strict=False):
-        row.append(wording.points(costs[name]) if name in costs else "")
-    cost_header = [f"Cost in {wording.ap_title(evaluation.settings.iou)}"] if costs else []
-    terminal.print_table(["Outcome", "Count", *cost_header], outcomes)
+    for row, name in zip(outcomes, evaluation.outcomes() if costed else (), strict=False):
+        row += [f"{costed[name]:,}", wording.points(costs[name])] if name in costs else ["", ""]
+    cost_headers = [wording.UNTHRESHOLDED, f"Cost in {wording.ap_title(evaluation.settings.iou)}"]
+    terminal.print_table(["Outcome", "Count", *(cost_headers if costed else ())], outcomes)
+    if costed:
+        terminal.say(wording.COST_NOTE)
 
     classes = evaluation.classes().query("objects + predictions > 0").dropna(axis="columns", how="all")
     rates = [name for name in classes if name in METRICS]

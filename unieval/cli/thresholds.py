@@ -60,7 +60,7 @@ def thresholds(inputs: Inputs, output: str | None, as_json: bool, **options: Any
                 if name not in unset
             ),
         )
-        terminal.say("Misses and false alarms are per 100 images.")
+        terminal.say("The two counts of errors are per 100 images.")
     if unset and goal.by_class:
         terminal.print_table(
             ["No promise for", columns["objects"][0], "Why"],

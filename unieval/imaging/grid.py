@@ -16,7 +16,7 @@ from unieval.imaging.likeness import pair_features
 from unieval.imaging.sampling import sample, tiles_of_like_kind
 from unieval.matching.pairs import PairTable
 
-Order = Literal["similarity", "meaning", "confidence", "low_confidence", "iou", "low_iou", "images"]
+Order = Literal["similarity", "meaning", "errors", "confidence", "low_confidence", "iou", "low_iou", "images"]
 Region = tuple[int, int, int, int]  # first row, first column, last row, last column
 
 MAX_TILES = 900
@@ -137,6 +137,8 @@ def _by_likeness(
 
 def _ranked(table: PairTable, members: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
     """The members and their ranks. Those that lack the value come last."""
+    if plan.order == "errors":
+        return members, np.where(is_error(table, members), 0.0, 1.0)
     score = table.dataset.predictions.score
     if score is None or plan.order.endswith("iou"):
         values = table.iou[members]

@@ -115,6 +115,7 @@ def _companions(dataset: Dataset, taken: Variables, most: int) -> list[Variable]
             f"Whether this {dataset.task.noun}, of another class, shares its image with that class.",
             discrete=True,
             load=partial(beside_class, dataset, label),
+            states=(f"in an image with no “{name}”", f"in an image with “{name}”, but of another class"),
         )
         variables += [of_images, of_objects]
     return variables

@@ -37,6 +37,7 @@ class Variable:
     load: Callable[[], Column] | None = None
     of_pairs: Callable[[PairTable], Column] | None = None
     is_metadata: bool = False
+    states: tuple[str, str] | None = None  # its no and its yes, where the title would not make them plain
 
     @cached_property
     def source(self) -> Column:

@@ -166,10 +166,10 @@ def _rate(
         sentence, verb = f"It fails on {wrong} {subject}", "are right"
     else:
         sentence, verb = f"It misses {wrong} {subject}", "are found"
-    usual = rounded(1 - excess.expected / count)
+    usual = f"{rounded(1 - excess.expected / count)} {reasons}"
     extra = counted(roughly(excess.errors), f"extra {phrases.error_noun(task)}")
     evidence = [
-        f"{right:,} of {count:,} {verb} ({rounded(right / count)}), against {usual} {reasons}: about {extra}.",
+        f"{right:,} of {count:,} {verb} ({rounded(right / count)}), against {usual}: about {extra}.",
         seen,
         *more,
         phrases.exact_size(distribution, conditions),

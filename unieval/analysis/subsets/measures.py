@@ -15,7 +15,7 @@ from unieval.core.task import Task
 
 EXCESS_HELP = (
     "How many fewer errors there would be, in recall and precision together, if it did as well as its class, "
-    "or else as the whole."
+    "or else as the whole. A finding on the Overview counts only one of the two."
 )
 
 

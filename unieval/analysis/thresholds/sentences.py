@@ -6,7 +6,7 @@ from typing import Any
 
 from unieval.analysis.thresholds.advice import Advice
 from unieval.analysis.thresholds.promises import fewest_cases
-from unieval.analysis.wording import percent, points
+from unieval.analysis.wording import not_found, percent, points
 from unieval.core.words import counted
 
 _MOST_TIMES = 20  # beyond this, the number of objects needed is no advice
@@ -126,8 +126,14 @@ def columns(advice: Advice) -> dict[str, tuple[str, str]]:
         "recall": ("Recall", f"The share of the {noun}s that are found, on these images."),
         "low": (f"{rate}, low end".capitalize(), "Of its 95% interval: what new images should reach."),
         f"{other}_change": (f"{other.capitalize()} change", f"Against the {other} {at_default(advice)}."),
-        "misses_per_100_images": ("Misses", f"Per 100 images: {noun}s with no correct prediction."),
-        "false_alarms_per_100_images": ("False alarms", "Per 100 images: wrong predictions of every kind."),
+        "misses_per_100_images": (
+            not_found(advice.task),
+            f"Per 100 images: {noun}s with no correct prediction, whether missed or mistaken.",
+        ),
+        "false_alarms_per_100_images": (
+            "Wrong predictions",
+            "Per 100 images: false alarms, and every other kind of wrong prediction.",
+        ),
     }
     return {name: words for name, words in shown.items() if rate or name != "low"}
 

@@ -1,7 +1,7 @@
 """Attributes that come from the pictures: their progress, the visitor's concepts, and the visual clusters."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -29,18 +29,45 @@ from unieval.views.common.markup import Markup
 _SUGGESTED = ("night", "indoors", "snow", "rain", "a crowd", "a close-up", "black and white")
 
 
-def ready_attributes(evaluation: Evaluation, results: str = "subsets") -> tuple[str, ...]:
-    """The attributes to mine now. The others are worked out next, and the page reruns when they are done."""
-    jobs = unfinished_jobs(evaluation.variables)
-    running = [job for job in jobs if not job.ready and job.failure is None]
+def held(evaluation: Evaluation, results: str) -> tuple[str, ...]:
+    """The attributes that were ready when this visitor came to these `results`, which so hold still."""
+    if st.session_state.get(f"{results}_from", (None,))[0] != hash(evaluation.key):
+        _catch_up(evaluation, results)
+    return st.session_state[f"{results}_from"][1]
+
+
+def _catch_up(evaluation: Evaluation, results: str) -> None:
+    ready = subset_attributes(evaluation.variables, wait=False)
+    st.session_state[f"{results}_from"] = hash(evaluation.key), ready
+
+
+def attribute_news(
+    evaluation: Evaluation, results: str, of: Callable[[tuple[str, ...]], object] = tuple
+) -> None:
+    """How far the pictures are measured, then a button if that changes what comes `of` the attributes."""
     # A container of its own, so that what follows keeps its place when the line goes.
     with st.container():
-        for failure in dict.fromkeys(job.failure for job in jobs if job.failure):
-            widgets.message(failure)
-        if failed := [job for job in jobs if job.failure]:
-            st.button("Try again", on_click=partial(_retry, failed))
-        if running:
-            _progress_line(running, results, itertools.count())
+        shown, ready = held(evaluation, results), _ready(evaluation, results)
+        is_running = any(job.failure is None for job in unfinished_jobs(evaluation.variables))
+        if shown != ready and not is_running and of(shown) != of(ready):
+            st.button(
+                f"Picture analysis is done. Update the {results}",
+                icon=":material/refresh:",
+                key=f"update-{results}",
+                on_click=partial(_catch_up, evaluation, results),
+            )
+
+
+def _ready(evaluation: Evaluation, results: str) -> tuple[str, ...]:
+    """The attributes that have values. The others are worked out next, and then the page reruns."""
+    jobs = unfinished_jobs(evaluation.variables)
+    running = [job for job in jobs if not job.ready and job.failure is None]
+    for failure in dict.fromkeys(job.failure for job in jobs if job.failure):
+        widgets.message(failure)
+    if failed := [job for job in jobs if job.failure]:
+        st.button("Try again", on_click=partial(_retry, failed))
+    if running:
+        _progress_line(running, results, itertools.count())
     return subset_attributes(evaluation.variables, wait=False)
 
 

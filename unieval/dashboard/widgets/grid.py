@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import streamlit as st
 
+from unieval.core.conditions import one_of
 from unieval.core.errors import InputError
 from unieval.dashboard import state, widgets
 from unieval.dashboard.state import caches, on_screen
@@ -96,7 +97,7 @@ def _draw(
             partial(on_screen.pairs, evaluation, where, grid.members if place.zooms else None, rival)
         )
         tiles, legend = _mosaic(
-            evaluation, grid.plan, place.page, place.zooms, options.outlines, rival, names
+            evaluation, grid.plan, place.page, place.zooms, options.outlines, rival, names, wide
         )
         bar = controls.bar(grid, len(place.zooms), _controls(evaluation, grid, offered, wide), hint=wide)
         act = partial(_act, place)
@@ -168,6 +169,9 @@ def _act(place: Place, action: list[Any]) -> None:
             state.set_options(GridOptions, **{option: value})
         case ["set", "tiles", str(tiles)] if tiles.isdecimal():
             state.set_options(GridOptions, tiles=int(tiles))
+        case ["only", str(outcome)]:
+            others = (each for each in state.view().selection if each.variable != "outcome")
+            state.select((*others, one_of("outcome", outcome)))
         case ["open", int(cell)]:
             _move(place, open=cell)
         case ["close"]:
@@ -202,6 +206,8 @@ def _mosaic(
     outlines: bool,
     rival: Evaluation | None,
     names: ModelAndRival,
+    wide: bool,
 ) -> tuple[Markup, Markup]:
-    look = Look(outlines, None if rival is None else rival.distribution.table, names, interactive=True)
+    theirs = None if rival is None else rival.distribution.table
+    look = Look(outlines, theirs, names, interactive=True, selects=wide and not zooms)
     return mosaic(evaluation.distribution.table, _laid_out(evaluation, plan, page, zooms), look)

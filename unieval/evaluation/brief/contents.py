@@ -94,14 +94,15 @@ def _lines(models: Sequence[Distribution]) -> Iterator[Line]:
     yield Line("Threshold", help, [_thresholds(each) for each in models])
     misses = per_100_images([each.objects - each.found for each in totals], totals[0].has_recall)
     wrong = per_100_images([each.predictions - each.correct for each in totals], totals[0].has_precision)
+    lost, mistaken = f"{wording.not_found(task)} per 100 images", "Wrong predictions per 100 images"
     if task.is_single_label:
-        yield Line("Misses per 100 images", "it gave a wrong answer, or none", misses)
-        yield Line("False alarms per 100 images", "it gave an answer, and that was wrong", wrong)
+        yield Line(lost, "it gave a wrong answer, or none", misses)
+        yield Line(mistaken, "it gave an answer, and that was wrong", wrong)
     else:
         placed = ", misplaced or misnamed" if task.has_shapes else ""
-        yield Line("Misses per 100 images", f"{task.noun}s that it overlooked{placed}", misses)
+        yield Line(lost, f"{task.noun}s that it overlooked{placed}", misses)
         yield Line(
-            "False alarms per 100 images",
+            mistaken,
             "reports of what is not there" + ", or that are off or repeated" * task.has_shapes,
             wrong,
         )

@@ -38,11 +38,13 @@ def in_100(rate: np.ndarray) -> str:
 
 def mistake_nouns(task: Task) -> tuple[str, str]:
     """What a class's two kinds of mistake are called."""
-    return (f"lost {task.noun}", f"wrongly added {task.noun}") if task.is_dense else ("miss", "false alarm")
+    if task.is_dense:
+        return f"lost {task.noun}", f"wrongly added {task.noun}"
+    return f"{'unrecognised' if task.is_single_label else 'unfound'} {task.noun}", "wrong prediction"
 
 
 def changes(a: Sequence[int], b: Sequence[int], nouns: Sequence[str]) -> str:
-    """Such as "3 more misses and 1 fewer false alarm"; empty if neither count changed."""
+    """Such as "3 more unfound objects and 1 fewer wrong prediction"; empty if neither count changed."""
     return " and ".join(
         counted(abs(after - before), f"{'more' if after > before else 'fewer'} {noun}")
         for before, after, noun in zip(a, b, nouns, strict=True)
@@ -105,7 +107,7 @@ def _trade(compared: Comparison[Model]) -> str:
     if task.is_dense:  # a wrong pixel is lost to one class and added to another
         changed, kinds = changes([max(a)], [max(b)], [error_noun(task)]), f"{error_noun(task)}s"
     else:
-        changed, kinds = changes(a, b, mistake_nouns(task)), "misses and false alarms"
+        changed, kinds = changes(a, b, mistake_nouns(task)), "mistakes of each kind"
     if not changed:
         return f"On these images, they have as many {kinds} as each other."
     return f"On these images, {new} has {changed} than {old}."

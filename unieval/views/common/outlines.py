@@ -98,9 +98,9 @@ def line_key(role: str, title: str) -> Markup:
 
 
 def outcome_keys(
-    outcomes: Sequence[str], counts: Sequence[int] | None = None, task: Task | None = None
+    outcomes: Sequence[str], counts: Sequence[int] | None = None, task: Task | None = None, live: bool = False
 ) -> Markup:
-    """Legend entries for the outcomes' signs."""
+    """Legend entries for the outcomes' signs. With `live`, a click sends ["only", its outcome]."""
     totals = [NOTHING] * len(outcomes) if counts is None else [" " + tag("i", f"{n:,}") for n in counts]
     return join(
         tag(
@@ -109,6 +109,7 @@ def outcome_keys(
             OUTCOME_TITLES[outcome],
             total,
             tip=task.help_for(outcome) if task else OUTCOME_HELP[outcome],
+            sends=["only", outcome] if live else None,
         )
         for outcome, total in zip(outcomes, totals, strict=True)
     )

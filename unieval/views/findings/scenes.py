@@ -14,6 +14,7 @@ from unieval.views.common.outlines import colour, data_uri, lines
 
 _SMALL = 0.16  # of a scene's width
 _LOUPE = 0.36  # likewise
+_LABEL = 0.2  # of a scene's height
 
 
 def scenes(table: PairTable, sample: np.ndarray, count: int, pixels: int) -> Markup:
@@ -46,7 +47,7 @@ def _scene(table: PairTable, row: int, pixels: int) -> Markup:
         inside += [_ring(place), _loupe(close, marks, place)]
     words = tiles.summary(table, row)
     lost = NOTHING if picture else tag("span.absent", "This picture is missing or unreadable")
-    label = tag("div.label", tiles.signs(table, row), tiles.caption(table, row))
+    label = tag(f"div.label{_corner(place)}", tiles.signs(table, row), tiles.caption(table, row))
     return tag(
         "div.scene", inside, lost, label, style=colour(outcome), role="img", aria_label=words, tip=words
     )
@@ -56,6 +57,14 @@ def _place(box: Box, window: Box) -> Box:
     """In shares of the window."""
     x, y, width, height = window
     return (box[0] - x) / width, (box[1] - y) / height, box[2] / width, box[3] / height
+
+
+def _corner(place: Box) -> str:
+    """A label lies at the bottom left, unless the object is that low. Then it goes up, where no loupe is."""
+    left, top, width, height = place
+    if top + height < 1 - _LABEL or top < _LABEL:
+        return ""
+    return ".top.right" if left + width / 2 > 0.5 else ".top"
 
 
 def _loupe(close: Crop, marks: list[Mark], place: Box) -> Markup:

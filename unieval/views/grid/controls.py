@@ -10,6 +10,7 @@ from unieval.views.grid.mosaic import count_line
 ORDER_TITLES: dict[Order, str] = {
     "similarity": "Look-alikes",
     "meaning": "By meaning (slow)",
+    "errors": "Errors first",
     "confidence": "Most confident",
     "low_confidence": "Least confident",
     "iou": "Highest {similarity}",

@@ -28,6 +28,7 @@ class Look(NamedTuple):
     rival: PairTable | None = None  # another model on the same truth
     names: ModelAndRival = ("A", "B")
     interactive: bool = False  # a script explains the tiles, and makes them buttons
+    selects: bool = False  # a count in the legend selects its pairs
 
 
 def count_line(grid: Grid) -> Markup:
@@ -130,7 +131,7 @@ def _outcome_counts(table: PairTable, rows: np.ndarray) -> dict[str, int]:
 def _legend(table: PairTable, grid: Grid, look: Look, crops: Sequence[Crop]) -> Markup:
     dataset, counts = table.dataset, _outcome_counts(table, grid.members)
     rival = None if grid.plan.order == "images" else look.rival
-    keys = outcome_keys(list(counts), list(counts.values()), dataset.task)
+    keys = outcome_keys(list(counts), list(counts.values()), dataset.task, look.selects and len(counts) > 1)
     notes = []
     if rival is not None:
         theirs = rival.row_of_object[table.object[grid.rows][table.object[grid.rows] >= 0]]

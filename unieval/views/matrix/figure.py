@@ -11,7 +11,7 @@ from unieval.views.matrix.layout import FONT, TOTALS, Layout, sides
 from unieval.views.matrix.legend import legend_html, legend_svg
 
 _KEYS = "Arrow keys move between cells, Space steps through a cell's parts, and Enter selects."
-_WIDEST_TO_FIT = 880  # a wider matrix scrolls rather than shrinks
+_WIDEST_TO_FIT = 908  # a wider matrix scrolls rather than shrinks
 _MARGIN, _NARROWEST_FILE = 12, 640
 _IN_A_FILE = {"xmlns": "http://www.w3.org/2000/svg", "color": "#1b2330", "fill": "#1b2330"}
 _IN_A_FILE |= {"font_family": "Helvetica, Arial, sans-serif", "font_size": str(FONT)}

@@ -15,7 +15,7 @@ from unieval.views.matrix.layout import BAR, CHEVRON, FONT, HEADING, INDENT, NO_
 from unieval.views.matrix.sentences import line_sentence
 from unieval.views.matrix.text import clean, compact, short_percent, shortened, width
 
-_SMALL = 11.5
+_SMALL, _TOTAL, _RATE = 11.5, 12.5, 14
 _BAR_TITLES = {"precision": "Prec.", "recall": "Recall", "AP": "AP"}
 
 
@@ -105,7 +105,7 @@ class Margins:
         """Under the columns."""
         size, elements = self.layout.cell, []
         for at, count in enumerate(self.table.cells.sum(axis=0).tolist()):
-            content = _small((at + 0.5) * size, 13, self._total(count, size // 7), opacity=".72")
+            content = _small((at + 0.5) * size, 13, self._total(count, size // 7), _TOTAL, ".72")
             elements.append(self._target((at * size, 0, size, TOTALS), content, *self._pick(1, at)))
         return join(elements)
 
@@ -120,7 +120,7 @@ class Margins:
         return join(
             self._target(
                 (_bar_left(at), top - 20, BAR, 20),
-                _small(_bar_left(at) + BAR / 2, top - 6, title, 10.5, ".72"),
+                _small(_bar_left(at) + BAR / 2, top - 6, title, _TOTAL, ".72"),
                 help,
             )
             for at, (title, help) in enumerate(titles)
@@ -147,7 +147,7 @@ def _chevron(is_open: bool) -> Markup:
     return tag("path", d=outline, fill="none", stroke="currentColor", stroke_width=1.5)
 
 
-def _small(x: float, y: float, text: str, size: float = _SMALL, opacity: str | None = None) -> Markup:
+def _small(x: float, y: float, text: str, size: float, opacity: str | None = None) -> Markup:
     return tag("text", text, x=f"{x:g}", y=f"{y:g}", text_anchor="middle", font_size=size, opacity=opacity)
 
 
@@ -159,4 +159,6 @@ def _bar(place: int, middle: float, text: str, length: float, colour: str) -> Ma
     x, room = _bar_left(place) + 2, BAR - 4
     track = tag("path", d=f"M{x} {middle + 7}h{room}", stroke_opacity=".18")
     fill = tag("path", d=f"M{x} {middle + 7}h{room * length:.1f}")
-    return _small(x + room / 2, middle + 1, text) + tag("g", track, fill, stroke=colour, stroke_width=4)
+    return _small(x + room / 2, middle + 1, text, _RATE) + tag(
+        "g", track, fill, stroke=colour, stroke_width=4
+    )

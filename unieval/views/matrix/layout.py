@@ -9,7 +9,7 @@ from unieval.analysis.matrix.table import Table
 from unieval.views.matrix.text import width
 
 FONT = 13
-INDENT, HEADING, CHEVRON, BAR, TOTALS = 8, 16, 13, 33, 18
+INDENT, HEADING, CHEVRON, BAR, TOTALS = 8, 16, 13, 40, 18
 _BODY, _SCROLLS = 544, 750  # the cells' usual width, and one that will not fit whatever the names take
 _NAMES, _LONG_NAMES, _LARGEST_CELL = 112, 210, 96
 _SMALLEST_CELL = {"confusion": 28, "size": 28, "direction": 34}

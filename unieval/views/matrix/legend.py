@@ -69,6 +69,9 @@ def _entries(table: Table) -> list[LegendEntry]:
 
 def _notes(table: Table) -> list[str]:
     axis, notes = table.axis, []
+    if table.task.has_objects and not table.options.all_pairs:
+        notes.append("An object counts once, by its best prediction.")
+        notes.append("Its other loose fits, duplicates and wrong classes join the false alarms in (extra).")
     if axis.tree.is_clustered and any(line.kind == "group" or line.inside for line in axis.lines):
         notes.append("Classes that the model mixes up are grouped, under the commonest one's name.")
     if len(axis) > MOST_LINES:

@@ -96,8 +96,8 @@ def outcomes(
     if costs:
         ap = wording.ap_title(iou)
         help = f"What {ap} would gain if this kind of error alone were fixed, at any confidence."
+        headers.append(Header(wording.UNTHRESHOLDED, "The errors that the cost comes from."))
         headers.append(Header(f"Cost in {ap}", help))
-        headers.append(Header("Covers", "How many errors that cost covers: like AP, it has no threshold."))
     most, dearest = max(*counts.values(), 1), max((cost or 0 for cost in costs.values()), default=0) or 1
     rows = []
     for name, count in counts.items():
@@ -108,11 +108,11 @@ def outcomes(
         if costs:
             cells += (
                 [
-                    bar(wording.points(costs[name]), (costs[name] or 0) / dearest, colour),
                     text(f"{costed[name]:,}"),
+                    bar(wording.points(costs[name]), (costs[name] or 0) / dearest, colour),
                 ]
                 if name in costs
                 else [NOTHING, NOTHING]
             )
         rows.append(Row(cells, [one_of("outcome", name)], task.help_for(name)))
-    return tag("div.outcome-table", table(headers, rows))
+    return tag("div.outcome-table", table(headers, rows), tag("p.muted", wording.COST_NOTE) * bool(costs))

@@ -26,7 +26,7 @@ from unieval.dashboard.sections.slices import saving
 from unieval.dashboard.state import on_screen
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.widgets import component, grid, matrix
-from unieval.dashboard.widgets.attributes import ready_attributes
+from unieval.dashboard.widgets.attributes import attribute_news, held
 from unieval.evaluation import Evaluation
 from unieval.evaluation.comparison import Comparison, under
 from unieval.store import Run
@@ -256,5 +256,7 @@ def matrix_difference(compared: Comparison[Evaluation]) -> None:
 
 
 def subsets(compared: Comparison[Evaluation], way: Way) -> None:
-    markup = _subset_tables(compared.a, compared.b, compared.names, way, ready_attributes(compared.a))
+    tables = partial(_subset_tables, compared.a, compared.b, compared.names, way)
+    attribute_news(compared.a, "subsets", tables)
+    markup = tables(held(compared.a, "subsets"))
     component.show(markup, *_STYLES, key=f"subsets-{way}", on_event=partial(_show_rule, compared))

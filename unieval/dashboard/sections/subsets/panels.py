@@ -25,6 +25,11 @@ from unieval.views.subsets import explanation as subset_explanation
 from unieval.views.subsets.ranking import ranking_legend, ranking_table
 from unieval.views.subsets.summary import left_out, why_none
 
+_UNCHOSEN = (
+    "Choose a row to see its pictures, and how its excess errors add up. They count recall and precision "
+    "together, while a finding on the Overview counts one of them, and allows for the stronger causes."
+)
+
 
 def ranking(shown: Listing) -> None:
     options, evaluation = state.options(SubsetsOptions), shown.evaluation
@@ -73,7 +78,7 @@ def explanation(session: Session, shown: Listing) -> None:
         cause = next((each for each in shown.causes if each.conditions == subset), None)
         markup = _explained(session.filtered, subset, selection, cause)
     else:
-        markup = tag("div.subset-why.muted", "Choose a row to see its pictures, and what goes wrong there.")
+        markup = tag("div.subset-why.muted", _UNCHOSEN)
     component.show(markup, "subset_explanation", "profile", key="subset-why", on_event=_select)
 
 
