@@ -27,6 +27,15 @@ def test_json_holds_the_librarys_numbers(files):
     assert printed["classes"]["tomato"] == evaluation.classes().loc["tomato"].to_dict()
 
 
+def test_a_cost_is_printed_beside_the_count_that_it_comes_from(files):
+    printed, evaluation = run("evaluate", *files).stdout, unieval.evaluate(*files)
+    row = next(line.split() for line in printed.splitlines() if line.strip().startswith("Missed"))
+    assert row[1:3] == [
+        f"{each.outcomes()['missed']:,}" for each in (evaluation, evaluation.at(confidence=0))
+    ]
+    assert "Count with no threshold" in printed and "a cost has no confidence threshold" in printed
+
+
 def test_tables_show_names_as_typed(tmp_path):
     (tmp_path / "truth.csv").write_text("image,label\na.jpg,[bold]x[/bold]\nb.jpg,:cat:\nc.jpg,\x1b[2Jy\n")
     result = run("evaluate", *[str(tmp_path / "truth.csv")] * 2)

@@ -109,7 +109,7 @@ def test_measured_pictures_are_announced_and_change_the_findings_only_when_asked
     assert (visitor.text("findings"), visitor.text("advice")) == (first, advice)
     visitor.app.button("update-findings").click()
     visitor.do()
-    assert "dark" in visitor.find("findings", "string(.//h3)")
+    assert "in the darker images" in visitor.find("findings", "string(.//h3)")
     assert "update-findings" not in [button.key for button in visitor.app.button]
 
 
