@@ -87,7 +87,7 @@ def _facts(run: Run, model: str, dataset: Dataset) -> Markup:
         ("Images", pictures, _origin(run.extras.get("images"))),
     ]
     if dataset.protocol_title:
-        why = "As chosen" if run.choices(model).protocol else "From the ground truth's format"
+        why = "As chosen" if run.choices(model).protocol else _why_protocol(dataset)
         why = "As evaluated" if run.is_evaluated(model) else why
         rows.insert(1, ("Protocol", dataset.protocol_title, why))
     if others := [name for name in run.models if name != model]:
@@ -102,6 +102,14 @@ def _facts(run: Run, model: str, dataset: Dataset) -> Markup:
     ]
     items = (tag("dt", title) + tag("dd", fact, " ", muted(origin)) for title, fact, origin in rows)
     return tag("dl.reading", items)
+
+
+def _why_protocol(dataset: Dataset) -> str:
+    if "protocol" in dataset.reading.settled:
+        return "From the ground truth's format"
+    if dataset.voc and len([each for each in dataset.protocols if each.TITLE]) > 1:
+        return "The default, and that of the ground truth's format"
+    return "The default for this task"
 
 
 def _origin(source: Source | None, format: str = "") -> str:
@@ -120,7 +128,7 @@ def _classes(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Class": names,
-            "Written as": [", ".join(written.get(name, ())) or None for name in names],
+            "Predictions call it": [", ".join(written.get(name, ())) or None for name in names],
             "True": _by_class(dataset, dataset.objects),
             "Predicted": _by_class(dataset, dataset.predictions),
         }
