@@ -211,6 +211,8 @@ class CorrectedTruth(Generic[Result]):
         else:
             written = write_file(target, self._as_one_file(ending))
         write_file(beside, to_csv(self.changes))
+        for caution in self._rewritten.cautions if self._original.task.is_multilabel else ():
+            warnings.warn(caution, stacklevel=2)
         return written
 
     def _as_one_file(self, ending: str) -> bytes:

@@ -16,6 +16,7 @@ from unieval.analysis.label_issues.correction import Correction, outline
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
+from unieval.core.words import examples
 from unieval.export.fitting import keeps_whole_pixels, writer_of
 from unieval.export.formats.class_lists import class_lists
 from unieval.export.formats.writer import Edit, Job, NewShape, Unwritable, Writer
@@ -27,6 +28,7 @@ from unieval.readers.formats.format import Request
 from unieval.readers.io.files import Confined, Entry, Files
 from unieval.readers.keys import places
 from unieval.readers.linking.classes import true_classes
+from unieval.readers.linking.label_sets import meaning_none
 from unieval.readers.linking.truth_boxes import settle_truth_boxes
 from unieval.readers.origin import Origin
 from unieval.readers.raw import RawAnnotations
@@ -40,6 +42,7 @@ class Rewritten:
     changed: Sequence[str]  # those that differ, or are new
     lists: Sequence[str] = ()  # those that list the classes, or a split's images
     notes: Sequence[str] = ()
+    cautions: Sequence[str] = ()  # those of the notes without which the files would give other metrics
     is_own: bool = True  # otherwise it had to be converted
 
     @property
@@ -93,7 +96,7 @@ def rewrite(corrections: Sequence[Correction]) -> Rewritten:
         _check(job, files, corrections, writer)
     labels = [name for name in (*origin.truth.members, *new) if name in entries]
     lists = [*class_lists(origin.truth), *split_lists(old, origin.truth.names_file)]
-    return Rewritten(files, labels, changed, lists, job.notes)
+    return Rewritten(files, labels, changed, lists, [*job.cautions, *job.notes], job.cautions)
 
 
 def require_unchanged(dataset: Dataset) -> None:
@@ -222,12 +225,34 @@ def _check(job: Job, files: Files, corrections: Sequence[Correction], writer: Wr
             image_rows = places(map(names.get, raw.written_images), corrected.images.names)
         if rows_as_read(corrected, raw, image_rows, origin.box_format, writer.has_regions) is None:
             raise Unwritable("they would not be read again as exactly the corrected labels")
+    job.cautions += _misread_tags(raw, job)
     if (
         not raw.is_classification
         and options.truth_box_format is None
         and _reads_otherwise(raw, job, corrections)
     ):
         job.note(f'To read these files in unieval, set the option "truth_box_format" to {origin.box_format}.')
+
+
+def _misread_tags(raw: RawAnnotations, job: Job) -> list[str]:
+    """Which tag means "no label" is inferred from all the tags, so fixes can change that."""
+    if (tags := job.origin.truth.predicted_tags) is None:
+        return []
+    none = meaning_none(replace(raw, label_sets=raw.label_sets or "listed"), tags)
+    written = {raw.written_classes[label] for label in np.unique(raw.label).tolist()}
+    cautions = []
+    if gained := [name for name in job.no_label if name in written and name not in none]:
+        cautions.append(
+            f"{examples(gained)} was read as no label, but in the corrected files it would be read as one. "
+            "To get the metrics with fixes from them, empty the cells that hold it."
+        )
+    if lost := [name for name in none if name not in job.no_label]:
+        remedy = "give the predictions a score column for it, even of zeros" if tags.scored else "rename it"
+        cautions.append(
+            f"{examples(lost)} always stands alone in the corrected files, so it would be read as no label. "
+            f"To get the metrics with fixes from them, {remedy}."
+        )
+    return cautions
 
 
 def _task_to_keep(dataset: Dataset) -> str | None:

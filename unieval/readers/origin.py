@@ -10,6 +10,14 @@ from unieval.readers.io.files import Files
 from unieval.readers.options import Options
 
 
+@dataclass(frozen=True)
+class PredictedTags:
+    """What the predictions show of whether a tag is a label, or the truth's word for having none."""
+
+    scored: frozenset[str]  # by a column, as `spelling` writes them
+    in_company: frozenset[str]  # not always alone, in predictions that list their tags
+
+
 @dataclass(frozen=True, eq=False)
 class TruthFiles:
     files: Files  # all that was given as the truth
@@ -17,6 +25,7 @@ class TruthFiles:
     names_file: str | None
     listed_images: Sequence[str]  # as the files name them
     listed_objects: int
+    predicted_tags: PredictedTags | None = None  # with several labels an image
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -59,6 +59,7 @@ class Job:
     no_label: list[str]  # classes that were read as saying that an image has no label
     written: dict[str, Entry | None] = field(default_factory=dict)  # the files that change; None if one goes
     notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # what to do, or the files will give other metrics
     more_classes: dict[Key, str] = field(default_factory=dict)  # numbers given to new classes
 
     @property

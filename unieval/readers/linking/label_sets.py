@@ -13,6 +13,7 @@ from unieval.readers.formats.label_sets import JOINED, SEVERAL, from_columns
 from unieval.readers.keys import spelling
 from unieval.readers.linking.numbering import Pairs
 from unieval.readers.options import Options
+from unieval.readers.origin import PredictedTags
 from unieval.readers.raw import RawAnnotations
 from unieval.readers.tag_text import separator_of
 
@@ -62,24 +63,39 @@ def as_label_sets(
 def _without_none(
     truth: RawAnnotations, predicted: RawAnnotations, options: Options
 ) -> tuple[RawAnnotations, RawAnnotations]:
-    """A tag that always stands alone, and that no column scores, says that its image has no label."""
-    has_columns = predicted.label_sets != "listed"
-    names = predicted.class_names or (options.listed_classes or {}).values()
-    scored = set(map(spelling, [*names, *options.class_mapping.values()])) if has_columns else set()
-    lone = [name for name in _always_alone(truth) if spelling(name) not in scored]
-    none = [name for name in lone if _NOTHING.fullmatch(spelling(name))]
-    is_only_one_unscored = sum(spelling(name) not in scored for name in truth.written_classes) == 1
-    if none and (has_columns or set(none) & set(predicted.written_classes) <= set(_always_alone(predicted))):
+    tags = _predicted_tags(predicted, options)
+    truth = replace(truth, files=truth.files and replace(truth.files, predicted_tags=tags))
+    if not (none := meaning_none(truth, tags)):
+        return truth, predicted
+    if all(map(_says_nothing, none)):
         truth.note(f"{examples(none)} always stands alone, so it was read as no label.")
-    elif lone and scored and is_only_one_unscored:
-        none = lone
+    else:
         truth.alert(
             f"{examples(none)} always stands alone and no column scores it, so it was read as no label. If "
             "it is a label, add its scores."
         )
-    else:
-        return truth, predicted
     return _without(truth, none), _without(predicted, none)
+
+
+def _predicted_tags(predicted: RawAnnotations, options: Options) -> PredictedTags:
+    if predicted.label_sets == "listed":
+        in_company = frozenset(predicted.written_classes).difference(_always_alone(predicted))
+        return PredictedTags(frozenset(), in_company)
+    names = predicted.class_names or (options.listed_classes or {}).values()
+    return PredictedTags(frozenset(map(spelling, [*names, *options.class_mapping.values()])), frozenset())
+
+
+def meaning_none(truth: RawAnnotations, tags: PredictedTags) -> list[str]:
+    """A tag that always stands alone, and that no column scores, says that its image has no label."""
+    lone = [name for name in _always_alone(truth) if spelling(name) not in tags.scored]
+    if (none := list(filter(_says_nothing, lone))) and tags.in_company.isdisjoint(none):
+        return none
+    is_only_one_unscored = sum(spelling(name) not in tags.scored for name in truth.written_classes) == 1
+    return lone if tags.scored and is_only_one_unscored else []
+
+
+def _says_nothing(tag: str) -> bool:
+    return bool(_NOTHING.fullmatch(spelling(tag)))
 
 
 def _always_alone(raw: RawAnnotations) -> list[str]:
