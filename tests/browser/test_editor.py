@@ -213,9 +213,19 @@ def test_two_reviewers_accept_in_bulk_and_undo(page, colleague, project):
     press(page, "z")
     expect(page.get_by_text("0 accepted · 1 rejected")).to_be_visible()
     expect(page.locator(".fix-tile")).to_have_count(18)
+    page.get_by_role("button", name="Tick none").click()
+    expect(page.locator(".decide kbd")).to_have_text("X")
+    press(page, "a")  # which has nothing to accept
     page.get_by_role("button", name="Tick all").click()
-    press(page, "a")
+    press(page, "x", "a")
     expect(page.get_by_text("18 accepted · 1 rejected")).to_be_visible()
+
+    settle(page)
+    press(page, "z")
+    expect(page.locator(".fix-tile")).to_have_count(18)
+    page.get_by_role("button", name="Tick none").click()
+    press(page, "x")
+    expect(page.get_by_text("0 accepted · 19 rejected")).to_be_visible()
 
 
 def test_a_mask_is_replaced_from_a_tile(page, server):

@@ -122,7 +122,8 @@ def test_nor_about_clean_tags(skill, count):
 def test_without_scores_the_labels_are_not_blamed():
     evaluation = classified("calibrated", 10 * USUAL, seed=0, scores=False)[0]
     assert_no_alarm(evaluation)
-    assert evaluation.label_estimate().sentence.startswith("Without scores")
+    sentence = evaluation.label_estimate().sentence
+    assert sentence.startswith("Without scores") and "more likely" not in sentence
 
 
 def test_a_second_noisy_model_raises_no_alarm():

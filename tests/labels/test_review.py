@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import unieval
+from tests.labels.test_label_estimate import USUAL, detected
 from unieval import store
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.dashboard.server import hosting
@@ -178,6 +179,7 @@ def test_the_page_gives_the_estimate_and_the_rest_on_request(run, evaluation):
     listed, every = evaluation.label_issues(), evaluation.label_issues(min_probability=0)
     reviewer = Reviewer(run)
     assert reviewer.is_told(evaluation.label_estimate().sentence) and reviewer.is_told(f"1 of {len(listed)}")
+    assert "Less likely" not in reviewer.markup()
     for at in range(len(listed)):
         reviewer.press("Reject" if at else "Accept")
     assert "No likely error is left" in reviewer.markup()
@@ -237,3 +239,22 @@ def test_a_read_only_server_offers_no_edit(run, monkeypatch):
     assert "Edit" not in {button.label for button in Reviewer(run).app.button}
     page = Reviewer(run, options='{"labels":{"in_bulk":true}}').markup("label-page")
     assert "fix-tile" in page and not any(part in page for part in ("<input", "<button", "data-event"))
+
+
+def test_with_no_likely_error_the_top_suspects_come_at_once(run, monkeypatch):
+    noisy = detected("blind to its errors", USUAL, seed=0)[0]
+    every = noisy.label_issues(min_probability=0)
+    assert noisy.label_issues().empty and len(every) > 1
+    run = store.find(noisy.save("noisy").id)
+    monkeypatch.setattr(hosting, "_offered", [run])
+    reviewer = Reviewer(run)
+    assert reviewer.shows(every.fix[0]) and ">Less likely<" in reviewer.markup()
+    assert reviewer.is_told(f"Only a look can settle the {len(every):,} suspects")
+    assert "label-rest" not in {button.key for button in reviewer.app.button}
+    assert reviewer.press("Reject").shows(every.fix[1])
+
+
+@pytest.mark.parametrize("name", ["lemon", "artefact"])
+def test_a_class_that_the_model_never_predicts_is_explained(run, name):
+    reviewer = Reviewer(run).press("Edit").send("labels-editor", ["tab", [[1, "add", name, [1, 1, 9, 9]]]])
+    assert reviewer.is_told(f'never predicts "{name}"') == reviewer.is_told("AP 0") == (name == "artefact")

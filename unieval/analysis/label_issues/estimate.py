@@ -44,10 +44,12 @@ def _sentence(table: pd.DataFrame, has_scores: bool) -> str:
     suspects, likely, wrong, low, high = table.sum().tolist()
     if not suspects:
         return "The model speaks against no label."
-    listed = (
-        f"Of {counted(suspects, 'suspect')}, {f'{likely:,}' if likely else 'none'} "
-        f"{'are' if likely > 1 else 'is'} more likely the label's fault than the model's."
-    )
+    listed = f"Only a look can settle the {counted(suspects, 'suspect')}."
+    if likely:
+        listed = (
+            f"Of {counted(suspects, 'suspect')}, {likely:,} "
+            f"{'are' if likely > 1 else 'is'} more likely the label's fault than the model's."
+        )
     if wrong:
         kinds = [f"{KIND_TITLES[str(kind)].lower()}: {n:,}" for kind, n in table["estimate"].items() if n]
         spread = f" ({low:,} to {high:,})" if low < high else ""

@@ -30,9 +30,10 @@ def page(dataset: Dataset, fixes: Sequence[Fix], ticked: Sequence[bool], can_dec
     by_class = sorted(parts, key=lambda part: (part[0].new_class or "", part[0].true_class or ""))
     tiles = [_tile(labels, *part, can_decide) for part in by_class]
     how = "Untick the wrong suggestions." if all(ticked) else "The less likely ones start unticked."
+    how = how if any(ticked) else "These are less likely. Tick the right ones."
     head = tag("header", tag("h3", words.page_question(fixes[0])), muted(how) * can_decide)
     buttons = [
-        tag("button.decide", tag("span"), tag("kbd", "A", aria_hidden=True)),
+        tag("button.decide", tag("span"), tag("kbd", aria_hidden=True)),
         tag("button.grid-button", "Tick all", data_tick="all"),
         tag("button.grid-button", "Tick none", data_tick="none"),
     ]

@@ -43,11 +43,11 @@ def _reason(fix: Fix, is_weak: bool, agreeing: int, asked: int) -> str:
     if fix.kind == "repeated_label":
         return "Two labels lie almost exactly on each other. Accepting removes the later one."
     if asked == 1:
-        who = "The model says so."
+        who = "The model says so"
     elif agreeing == asked:
-        who = "Both models say so." if asked == 2 else f"All {asked} models say so."
+        who = "Both models say so" if asked == 2 else f"All {asked} models say so"
     else:
-        who = f"{agreeing} of {asked} models {'says' if agreeing == 1 else 'say'} so."
+        who = f"{agreeing} of {asked} models {'says' if agreeing == 1 else 'say'} so"
     does = {
         "wrong_class": "changes the label",
         "missing_object": "adds the label" if fix.of_masks else "adds the label, as a box",
@@ -55,8 +55,8 @@ def _reason(fix: Fix, is_weak: bool, agreeing: int, asked: int) -> str:
         "stray_label": "removes the label",
         "bad_box": "redraws the label" if fix.of_masks else "redraws the box, and nothing else",
     }
-    doubt = " The evidence is weak." if is_weak else ""
-    return f"{who}{doubt} Accepting {does[fix.kind]}."
+    doubt = ", but that may be a model's mistake: judge by the picture" if is_weak else ""
+    return f"{who}{doubt}. Accepting {does[fix.kind]}."
 
 
 def suggestion(whole: Distribution, fix: Fix, suspect: pd.Series, asked: int) -> Markup:
@@ -65,7 +65,10 @@ def suggestion(whole: Distribution, fix: Fix, suspect: pd.Series, asked: int) ->
     shown = _marked(labels, fix) if whole.dataset.task.has_shapes else _with_examples(whole, labels, fix)
     scored = tag("span", f"{sure.title.lower()} {sure.words}", tabindex=0, tip=sure.help)
     source = tag("span.source", f"{fix.image} · ", scored)
-    reason = tag("p.muted", _reason(fix, sure.share < LIKELY, suspect["models"], asked), " ", source)
+    is_less_likely = suspect["probability"] < LIKELY and whole.dataset.predictions.score is not None
+    mark = tag("b.less-likely", "Less likely") if is_less_likely else NOTHING
+    why = tag("span", mark, _reason(fix, sure.share < LIKELY, suspect["models"], asked))
+    reason = tag("p.muted", why, " ", source)
     return tag("div.label-suggestion", tag("h3", question(fix)), reason, shown)
 
 

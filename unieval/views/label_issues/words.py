@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from unieval.analysis.label_issues.decisions import Decisions
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.analysis.wording import counted
+from unieval.core.dataset import Dataset
+from unieval.core.words import examples
 
 _LATEST = 20
 
@@ -92,6 +94,16 @@ def progress(decisions: Decisions) -> list[str]:
         lately = f"; {sum(verdicts[-_LATEST:])} of the last {_LATEST}" * (len(verdicts) > _LATEST)
         lines.append(f"{sum(verdicts) / len(verdicts):.0%} accepted so far{lately}")
     return lines
+
+
+def never_predicted(names: Sequence[str], dataset: Dataset) -> str:
+    """Why one label of a new class can move the metrics far."""
+    has_ap = dataset.task.has_shapes and dataset.predictions.score is not None
+    counts = "counts as AP 0, and weighs" if has_ap else "is always missed, and weighs"
+    return (
+        f"The model never predicts {examples(names)}, which your fixes bring in. Such a class {counts} as "
+        "much as any other in a mean over classes."
+    )
 
 
 def without_masks(count: int, on_masks: bool, boxes_as_masks: bool) -> str:

@@ -76,10 +76,12 @@ def _single(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> Markup:
     narrowed = session.focused.conditions or len(review.waiting)
     said = "Nothing is left to review" if session.run.decisions else "No label looks wrong"
     if review.unlikely:
-        said = "No likely error is left" if session.run.decisions else "No suspect is a likely error"
+        said = (
+            "No likely error is left" if session.run.decisions else "This kind has only less likely suspects"
+        )
     if (task := session.whole.dataset.task).has_shapes and not task.can_redraw:
         said = f"{task.title} are checked only for wrong classes and repeats. {said}"
-    further = " The first of the less likely suspects may still be worth a look." * bool(review.unlikely)
+    further = " The first of the less likely ones are often worth a look." * bool(review.unlikely)
     return empty(f"{said}{' in this selection' if narrowed else ''}.{further}")
 
 

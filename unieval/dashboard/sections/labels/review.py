@@ -45,7 +45,7 @@ class Review:
     suspects: pd.DataFrame  # under the filters
     waiting: pd.DataFrame  # those that are listed and undecided
     queue: pd.DataFrame  # those of the chosen kind
-    unlikely: int  # how many undecided ones of that kind lie beyond the default list
+    unlikely: int  # how many undecided ones of that kind lie beyond the default list, if there is one
     at: int  # the place in the queue
     taken_back: Fix | None  # what Undo has reopened, if the queue does not hold it
 
@@ -83,13 +83,15 @@ def current(session: Session) -> Review:
     still_open = undecided(suspects, whole.matches.overlaps, session.run.decisions)
     _return_to_taken_back(session, still_open)
     options, kinds = state.options(LabelsOptions), kinds_of(whole.dataset.task)
-    waiting = still_open if options.rest else likely(still_open)
+    has_likely = not likely(suspects).empty  # with none, the less likely ones are the list
+    waiting = likely(still_open) if has_likely and not options.rest else still_open
     if options.in_bulk and options.issue not in kinds and len(kinds) > 1:  # a page is of one kind
         ahead = waiting["kind"][waiting.index >= options.at]
         state.set_options(LabelsOptions, issue=next(iter(ahead), kinds[0]), at=0)
         options = state.options(LabelsOptions)
     of_kind = still_open[still_open["kind"] == options.issue] if options.issue in kinds else still_open
-    queue, unlikely = of_kind if options.rest else likely(of_kind), len(of_kind) - len(likely(of_kind))
+    queue = of_kind[of_kind.index.isin(waiting.index)]
+    unlikely = len(of_kind) - len(likely(of_kind)) if has_likely else 0
     at = int(queue.index.searchsorted(options.at))
     if at == len(queue):
         at = 0 if options.in_bulk else max(at - 1, 0)

@@ -1,14 +1,19 @@
-// A page of suggestions: ticks are kept here until the page is decided. Arrows move, Space ticks, E edits, A decides.
+// A page of suggestions: ticks are kept here until the page is decided. Arrows move, Space ticks, E edits.
+// A accepts the ticked ones. With none ticked there is nothing to accept, and it takes X to reject the page.
 
 function enhance(root, tools) {
   const changed = new Map(); // ticks outlast a redrawing, such as after an edit
   const boxes = () => [...root.querySelectorAll("input")];
   const button = () => root.querySelector(".decide");
+  const shortcut = () => (boxes().some((box) => box.checked) ? "a" : "x");
 
   function count() {
     const ticked = boxes().filter((box) => box.checked).length;
     const parts = [ticked && `accept ${ticked}`, boxes().length > ticked && `reject ${boxes().length - ticked}`];
-    if (button()) button().firstChild.textContent = parts.filter(Boolean).join(", ").replace(/^./, (first) => first.toUpperCase());
+    if (!button()) return;
+    button().firstChild.textContent = parts.filter(Boolean).join(", ").replace(/^./, (first) => first.toUpperCase());
+    button().lastChild.textContent = shortcut().toUpperCase();
+    button().classList.toggle("rejects", !ticked);
   }
   function tick(box, isOn) {
     changed.set(box.value, (box.checked = isOn));
@@ -45,7 +50,7 @@ function enhance(root, tools) {
     if (step && at >= 0) all[at + step]?.focus();
     else if (step === 1) all[0].focus();
     else if (key === "e" && at >= 0) tools.send(["edit", target.value]);
-    else if (key === "a" && !event.repeat) decide();
+    else if (key === shortcut() && !event.repeat) decide();
     else return;
     event.preventDefault();
   }, { signal: stop.signal });
