@@ -88,6 +88,9 @@ def test_the_keyboard_does_it_all(page, server):
     visit(page, server.link("grid", run="fashion"))
     before = rows(page)
     page.get_by_label("Size of the tiles").focus()
+    for outcome in ("Correct", "Wrong class"):
+        page.keyboard.press("Tab")
+        expect(page.locator(".crop-legend .key", has_text=outcome)).to_be_focused()
     page.keyboard.press("Tab")
     expect(tiles(page).first).to_be_focused()
     for key in ("ArrowDown", "ArrowRight", "Enter"):
