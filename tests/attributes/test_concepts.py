@@ -44,6 +44,7 @@ def test_the_real_model_finds_concepts_and_embeds_each_picture_once(colours, mon
 
 
 @needs_extra
+@pytest.mark.extras
 def test_the_grid_by_meaning_puts_real_things_of_a_kind_together(real_data):
     folder = real_data / "coco"
     sides = folder / "instances_gt.json", folder / "pred_detr_r50_bbox.json"
@@ -59,6 +60,7 @@ def test_the_grid_by_meaning_puts_real_things_of_a_kind_together(real_data):
 
 
 @needs_extra
+@pytest.mark.extras
 def test_a_gpu_is_used_where_torch_has_one(monkeypatch):
     """Torch's device "meta" stands in. It computes nothing, but like a GPU refuses tensors from elsewhere."""
     import torch
