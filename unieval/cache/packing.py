@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 _PLAIN = {str, int, float, bool, bytes, type(None)}
-_SEQUENCES: dict[str, type] = {"tuple": tuple, "list": list}
+_SEQUENCES: dict[str, type] = {"tuple": tuple, "list": list, "frozenset": frozenset}
 
 
 class Unpackable(Exception):
@@ -112,7 +112,7 @@ class _Unpacker:
         match node:
             case ["outside", place]:
                 return self._outside[place]
-            case ["tuple" | "list" as kind, nodes]:
+            case ["tuple" | "list" | "frozenset" as kind, nodes]:
                 return _SEQUENCES[kind](self._values(nodes))
             case ["dict", keys, values]:
                 return dict(zip(self._values(keys), self._values(values), strict=True))
