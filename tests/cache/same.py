@@ -35,6 +35,8 @@ def assert_same(one, other, where="dataset"):
         assert one.keys() == other.keys(), where
         for key in one:
             assert_same(one[key], other[key], f"{where}[{key!r}]")
+    elif isinstance(one, frozenset):  # whose repr has no fixed order
+        assert one == other, where
     elif callable(one):
         assert_same(one(), other(), f"{where}()")
     else:
