@@ -76,12 +76,7 @@ class _Packer:
         return ["array", len(self.arrays) - 1, values.dtype.str, values.shape, order]
 
     def _objects(self, values: np.ndarray) -> list[Any]:
-        items = values.ravel().tolist()
-        if items and type(items[0]) is dict:  # such as masks, for which a node each takes ten times as long
-            encoded = msgspec.msgpack.encode(items)
-            if msgspec.msgpack.decode(encoded) == items:
-                return ["objects", ["records", encoded], values.shape]
-        return ["objects", self.node(items), values.shape]
+        return ["objects", self.node(values.ravel().tolist()), values.shape]
 
     def _column(self, values: pd.Series | pd.Index) -> Any:
         dtype = values.dtype
@@ -120,8 +115,6 @@ class _Unpacker:
                 return self._arrays[place].view(dtype).reshape(shape, order=order)
             case ["objects", items, shape]:
                 return np.fromiter(self.value(items), object).reshape(shape)
-            case ["records", encoded]:
-                return msgspec.msgpack.decode(encoded)
             case ["number", array]:
                 return self.value(array)[()]
             case ["NA"]:
