@@ -1,12 +1,15 @@
 """Thresholds for a precision, a recall or a cost, and what they give."""
 
+from unieval.analysis.thresholds.advice import NO_SCORES
 from unieval.dashboard import widgets
 from unieval.dashboard.sections import thresholds
 from unieval.dashboard.state import session
 
 current = session.current()
 
-if advice := thresholds.advice_for(current.focused, thresholds.choose_goal()):
+if current.whole.dataset.predictions.score is None:
+    widgets.message(NO_SCORES, "info")
+elif advice := thresholds.advice_for(current.focused, thresholds.choose_goal()):
     thresholds.summary(advice)
     thresholds.actions(current, advice)
 

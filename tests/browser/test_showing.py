@@ -96,10 +96,27 @@ def test_quick_arrow_keys_step_through_the_slides_and_the_link_holds_the_place(p
     assert "present" not in page.url
 
 
-def test_small_windows_cut_nothing_off(page, server):
+@pytest.mark.parametrize("run", ["groceries", "fashion"])
+def test_no_table_scrolls_sideways_in_a_small_window(page, server, run):
     page.set_viewport_size({"width": 1024, "height": 700})
-    visit(page, server.link("subsets", run="groceries"))
-    assert page.locator(".ranking-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    for name in ("subsets", "thresholds", "labels", "compare", "slices", "data"):
+        visit(page, server.link(name, run=run))
+        if name == "data":
+            page.get_by_role("tab", name="This run").click()
+            page.locator(".dvn-scroller").first.wait_for()
+        tables = page.locator(".ranking-scroll, .plain-table, .dvn-scroller")
+        hidden = tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)")
+        assert hidden and not any(hidden), name
+
+
+def test_a_phone_shows_the_intervals_of_a_comparison(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, server.link("compare", run="groceries"))
+    tables = page.locator(".differences .plain-table")
+    assert tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)") == [0, 0]
+
+
+def test_chosen_values_keep_their_words_in_a_small_window(page, server):
     page.set_viewport_size({"width": 1100, "height": 700})
     visit(page, server.link("probability", run="groceries"))
     chosen = page.locator(".st-key-event-outcome").get_by_text("Correct", exact=True)

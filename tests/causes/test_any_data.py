@@ -13,6 +13,7 @@ from tests.causes.worlds import world
 from tests.dashboard.visitor import Visitor
 from unieval import Condition
 from unieval.analysis.causes import diagnosis
+from unieval.analysis.causes.verdicts import standing
 from unieval.dashboard.state import session
 from unieval.evaluation.attributes import subset_attributes
 
@@ -133,3 +134,9 @@ def test_a_chosen_cause_shows_its_rate_along_the_attribute(monkeypatch, samples)
     assert f"{total} excess errors: {excess[0]} among objects and {total - excess[0]} among" in visitor.text(
         "subset-why"
     )
+
+
+def test_a_cause_that_does_better_than_the_whole_says_what_it_is_measured_against():
+    rule = {"cause": True, "excess_errors": 12.0}
+    assert standing(rule) == "Cause"
+    assert standing(rule | {"excess_errors": -4.0}) == "Cause: it does worse than its classes should"

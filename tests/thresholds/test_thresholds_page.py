@@ -131,3 +131,12 @@ def test_where_classes_are_too_small_one_threshold_is_offered(monkeypatch, real_
         assert int(re.sub(r"\D", "", row[2].text_content())) <= 20 * max(int(row[1].text_content()), 36)
     press(visitor, "Try one threshold for all")
     assert f"A threshold of {together:g} promises" in visitor.text("advice")
+
+
+def test_without_scores_there_is_nothing_to_set(monkeypatch, tmp_path):
+    (tmp_path / "both.csv").write_text("image,label,prediction\na.png,cat,cat\nb.png,dog,cat\n")
+    run = store.run_in_place(tmp_path / "both.csv", [])
+    monkeypatch.setattr(hosting, "_offered", [run])
+    page = Visitor(monkeypatch, "thresholds", run=run.id).app.main
+    assert any("no threshold to choose" in each.value for each in page.text)
+    assert not page.number_input and not page.toggle

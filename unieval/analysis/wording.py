@@ -165,7 +165,7 @@ def _state(condition: Condition, variables: Variables) -> str:
 def describe(condition: Condition, variables: Variables) -> str:
     """ "True class: cat", "Confidence ≥ 0.5", "Size 1%–4%"."""
     if condition in (OBJECTS, PREDICTIONS):
-        return f"{describe_value(condition, variables).capitalize()} only"
+        return "Ground truth only" if condition == OBJECTS else "Predictions only"
     if state := _state(condition, variables):
         return state[0].upper() + state[1:]
     colon = "" if condition.values is None else ":"

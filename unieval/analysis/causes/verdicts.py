@@ -104,8 +104,8 @@ def verdicts(
 
 def standing(rule: Mapping[Any, Any]) -> str:
     """A rule's verdict in words; empty for a class, or a rule that could be chance."""
-    if rule["cause"]:
-        return "Cause"
+    if rule["cause"]:  # Among easy classes, a cause can still do better than the whole.
+        return "Cause" if rule.get("excess_errors", 1) > 0 else "Cause: it does worse than its classes should"
     if isinstance(rule["explained_by"], str):
         return f"Explained by {rule['explained_by']}"
     is_class = all(_stem(each) == "class" for each in rule["conditions"])

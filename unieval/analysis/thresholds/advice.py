@@ -17,6 +17,8 @@ from unieval.core.errors import InputError
 from unieval.core.task import Task
 from unieval.core.threshold import Threshold
 
+NO_SCORES = "These predictions have no scores, so there is no threshold to choose."
+
 
 @dataclass(frozen=True, eq=False)
 class Advice:
@@ -101,7 +103,7 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
 
 def _sweep(distribution: Distribution) -> Sweep:
     if distribution.dataset.predictions.score is None:
-        raise InputError("These predictions have no scores, so there is no threshold to choose.")
+        raise InputError(NO_SCORES)
     if not (distribution.whole_classes and distribution.has_precision and distribution.has_recall):
         raise InputError(
             "Thresholds follow filters on images, their metadata and Class. Any other would leave out misses "

@@ -17,6 +17,7 @@ from unieval.views.subsets.ranking_header import MeasureByColumn, adjustments, h
 from unieval.views.subsets.summary import standing_tag
 
 MOST_ROWS, MOST_FOLDED = 100, 25
+_STANDING = ["rule", "conditions", "significant", "cause", "explained_by", "excess_errors"]
 _UNSURE = "The gap could be chance, or due to a shorter rule."
 _SURE = "Worse than each of its shorter rules, by more than chance allows."
 
@@ -41,7 +42,7 @@ def ranking_table(
     cells = [_cells(group, rules, measures, ranking, rows) for group in groups[1:]]
     names, conditions = rules["rule"].tolist(), rules["conditions"].tolist()
     is_significant, folded_under = rules["significant"].to_numpy(), rules["folded_under"].to_numpy()
-    verdicts = rules[["rule", "conditions", "significant", "cause", "explained_by"]].to_dict("records")
+    verdicts = rules[_STANDING].to_dict("records")
     similar = rules["folded_under"][is_significant].value_counts().to_dict()
 
     def line(row: int, kind: str = "") -> Markup:

@@ -29,7 +29,7 @@ def draw(run: Run) -> None:
     manage.heading(run, is_readable=True)
     with st.container(border=True, gap="xsmall"):
         widgets.section("How your files were read", "For the model that is chosen in the sidebar.")
-        facts, classes = st.columns([6, 5], gap="medium")
+        facts, classes = st.container(key="facts-and-classes").columns([6, 5], gap="medium")
         with facts:
             component.show(_facts(run, model, dataset), "reading", key="reading")
         with classes:
