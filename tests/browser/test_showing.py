@@ -96,9 +96,10 @@ def test_quick_arrow_keys_step_through_the_slides_and_the_link_holds_the_place(p
     assert "present" not in page.url
 
 
-@pytest.mark.parametrize("run", ["groceries", "fashion"])
+@pytest.mark.parametrize("run", ["groceries", "fashion", "grocery_labels", "grocery_maps"])
 def test_no_table_scrolls_sideways_in_a_small_window(page, server, run):
     page.set_viewport_size({"width": 1024, "height": 700})
+    count = 0
     for name in ("subsets", "thresholds", "labels", "compare", "slices", "data"):
         visit(page, server.link(name, run=run))
         if name == "data":
@@ -106,7 +107,9 @@ def test_no_table_scrolls_sideways_in_a_small_window(page, server, run):
             page.locator(".dvn-scroller").first.wait_for()
         tables = page.locator(".ranking-scroll, .plain-table, .dvn-scroller")
         hidden = tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)")
-        assert hidden and not any(hidden), name
+        assert not any(hidden), name
+        count += len(hidden)
+    assert count >= 5
 
 
 def test_a_phone_shows_the_intervals_of_a_comparison(page, server):

@@ -79,6 +79,7 @@ def test_a_model_does_not_differ_from_itself():
 
 def test_numbers_and_names_fit():
     assert [compact(count, 4) for count in (999, 9999, 12_345, 999_999)] == ["999", "9999", "12k", "1.0M"]
+    assert [compact(count, 7) for count in (9999, 131_759, 4_910_950)] == ["9999", "131,759", "4.9M"]
     assert [short_percent(value) for value in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
     for name in ("a very long class name, number 17", "一个非常非常非常长的类别名称17"):
         short = shortened(name, 13, 100)

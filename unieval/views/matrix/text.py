@@ -34,10 +34,11 @@ def shortened(text: str, size: float, room: float) -> str:
 
 
 def compact(count: int, letters: int, signed: bool = False) -> str:
-    """A count in about so many letters: "1204", or "1.2k"."""
+    """A count in about so many letters: "1204", "12,040", or "1.2k"."""
     sign, size = "−" if count < 0 else "+" if signed and count else "", abs(count)
-    if size < 1000 or len(f"{sign}{size}") <= letters:
-        return f"{sign}{size}"
+    whole = f"{sign}{size:,}" if size >= 10_000 else f"{sign}{size}"
+    if size < 1000 or len(whole) <= letters:
+        return whole
     number, unit = (size / 1e3, "k") if size < 999_500 else (size / 1e6, "M")
     return f"{sign}{number:.{int(number < 9.95)}f}{unit}"
 

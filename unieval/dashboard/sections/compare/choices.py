@@ -250,4 +250,4 @@ def invite_second_model(run: Run) -> None:
             return
         st.button("Add predictions", type="primary", on_click=partial(state.go_to, "data"))
         st.caption("Or from a terminal:")
-        st.code("unieval serve TRUTH PREDICTIONS_A PREDICTIONS_B", language=None)
+        st.code("unieval serve TRUTH PREDICTIONS_A PREDICTIONS_B", language=None, wrap_lines=True)

@@ -128,9 +128,9 @@ def _classes(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Class": names,
-            "Predictions call it": [", ".join(written.get(name, ())) or None for name in names],
             "True": _by_class(dataset, dataset.objects),
             "Predicted": _by_class(dataset, dataset.predictions),
+            "Predictions call it": [", ".join(written.get(name, ())) or None for name in names],
         }
     )
 

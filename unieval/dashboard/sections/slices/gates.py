@@ -80,8 +80,8 @@ def _draft(run: Run, pair: Pair) -> str:
         own = float(baseline.confidence), baseline.class_confidence
         gates = replace(gates, baseline_confidence=own[0], baseline_class_confidence=own[1])
     name = json.dumps(pair.name, ensure_ascii=False)
-    at = "the confidence below" if is_fixed else "its best F1"
-    return f"# Floors from {name} at {at}: the low ends of 95% intervals.\n{gates.to_toml()}"
+    at = " at the confidence below" if is_fixed else " at its best F1" * bool(model.confidence)
+    return f"# Floors from {name}{at}: the low ends of 95% intervals.\n{gates.to_toml()}"
 
 
 def _command(pair: Pair) -> str:
