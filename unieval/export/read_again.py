@@ -24,7 +24,7 @@ _PIXELS, _SHARE = 0.1, 1e-5  # how far writing may move a point
 
 
 def read_truth(files: Files, options: Options) -> tuple[RawAnnotations, Request]:
-    request = Request(files=files, name="", members=[], role="truth", options=options)
+    request = Request(files=files, role="truth", options=options)
     raw = read_annotations(Contents(files, options), request)
     name_true_classes(raw, options)
     return raw, request

@@ -58,10 +58,7 @@ def read_inputs(
         raise InputError('The option "ignore" is for label maps, and these are none. Leave it out.')
     own_files = truth if isinstance(truth, Files) else None
     pictures = as_pictures(beside["images"]) if "images" in beside else own_files
-    request = Request(
-        files=Files("", {}), name="", members=[], role="truth", options=options, tables=tables,
-        is_only_input=predictions is None,
-    )  # fmt: skip
+    request = Request(role="truth", options=options, tables=tables, is_only_input=predictions is None)
 
     progress("Reading the ground truth", 0.0)
     true_source = _contents(truth, options)

@@ -11,7 +11,7 @@ from unieval.core.words import counted, examples
 from unieval.readers import choose
 from unieval.readers.contents import Contents
 from unieval.readers.formats.format import Request
-from unieval.readers.io.files import Files, as_files, is_stored
+from unieval.readers.io.files import as_files, is_stored
 from unieval.readers.keys import spelling
 from unieval.readers.linking import splits
 from unieval.readers.linking.classes import name_true_classes
@@ -69,10 +69,7 @@ def _read(
     files = as_files(source) if is_stored(source) else None
     if dataset.task.is_multilabel:
         options = replace(options, task=dataset.task.name, predicted_classes=dataset.classes.names)
-    request = Request(
-        files=Files("", {}), name="", members=[], role="truth", options=options, tables=[],
-        expects_boxes=dataset.task.has_shapes,
-    )  # fmt: skip
+    request = Request(role="truth", options=options, expects_boxes=dataset.task.has_shapes)
     raw = choose.read_annotations(source if files is None else Contents(files, options), request)
     if not len(raw):
         raise InputError(f"{raw.source} holds no labels.")

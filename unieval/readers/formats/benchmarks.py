@@ -1,15 +1,17 @@
-"""What the text formats of KITTI, MOT and VisDrone share."""
+"""What the text formats of benchmarks such as KITTI, MOT, VisDrone and DOTA share."""
 
 import re
 from typing import Any
 
 import numpy as np
 
+from unieval.core.errors import InputError
 from unieval.core.words import counted
 from unieval.readers import limits
 from unieval.readers.formats.format import Opening, Request
 from unieval.readers.io.text_lines import Lines, split_lines
-from unieval.readers.raw import RawAnnotations
+from unieval.readers.keys import factorize
+from unieval.readers.raw import RawAnnotations, class_columns
 
 _BETWEEN = re.compile(r"[,;\t]")
 
@@ -38,6 +40,49 @@ def comma_lines(request: Request, least: int) -> tuple[Lines, np.ndarray]:
     numbers = lines.columns(count)
     lines.refuse(~(np.abs(numbers) < 1e9).all(axis=1), "a number is NaN or absurdly large. Correct the line.")
     return lines, numbers
+
+
+def matching_lines(
+    request: Request, pattern: re.Pattern[str], expected: str, headers: tuple[str, ...] = ()
+) -> tuple[list[tuple[str, ...]], dict[str, Any]]:
+    """In a file an image: each line's groups, "0" for one that is absent; and the fields that place them."""
+    files, places, groups = request.files, [], []
+    titles = list(map(files.title, request.members))
+    for image, name in enumerate(request.members):
+        for number, line in enumerate(map(str.strip, files.text(name).splitlines()), 1):
+            if not line or line.startswith(headers):
+                continue
+            if not (found := pattern.fullmatch(line)):
+                raise InputError(f"{titles[image]}, line {number}: expected {expected}. Correct the line.")
+            places.append((image, number))
+            groups.append(found.groups("0"))
+        limits.check(len(groups), limits.ANNOTATIONS, files.name, "lines")
+    place = np.array(places, np.int32).reshape(-1, 2)
+    return groups, {
+        "source": files.name,
+        "where": lambda row: f"{titles[place[row, 0]]}, line {place[row, 1]}",
+        "image": place[:, 0].copy(),
+        "image_names": request.image_names,
+        "omits_empty_images": True,
+    }
+
+
+def from_class_files(
+    source: str, format: str, lines: Lines, classes: list[Any], **geometry: Any
+) -> RawAnnotations:
+    """Results in a file a class, whose lines begin with an image and a score."""
+    (image, image_names), named = factorize(lines.words), class_columns(classes)
+    return RawAnnotations(
+        source=source,
+        format=format,
+        where=lines.locator(),
+        image=image,
+        image_names=image_names,
+        omits_empty_images=True,
+        score=lines.values[lines.start],
+        **named | {"label": named["label"][lines.file]},
+        **geometry,
+    )
 
 
 def from_lines(request: Request, lines: Lines, format: str, **columns: Any) -> RawAnnotations:

@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 
 from unieval.core.reading import Role, TableReading
-from unieval.readers.io.files import Files, base, folder, suffix
+from unieval.readers.io.files import Files, base, below_shared_folder, folder, suffix
 from unieval.readers.options import Options
 from unieval.readers.raw import RawAnnotations
 
@@ -78,9 +78,9 @@ class Opening:
 class Request:
     """The files to read as the truth, or as one model's predictions."""
 
-    files: Files
-    name: str  # the file, or the folder of many
-    members: list[str]
+    files: Files = field(default_factory=lambda: Files("", {}))
+    name: str = ""  # the file, or the folder of many
+    members: list[str] = field(default_factory=list)
     role: Role
     options: Options
     truth: RawAnnotations | None = None  # for predictions: whose classes and images they may name
@@ -100,6 +100,11 @@ class Request:
     @property
     def folder_name(self) -> str:
         return base(self.name or self.files.name)
+
+    @property
+    def image_names(self) -> list[str]:
+        """Where each image has a .txt file."""
+        return [name[:-4] for name in below_shared_folder(self.members)]
 
 
 @dataclass(frozen=True, kw_only=True)

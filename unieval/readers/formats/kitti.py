@@ -7,7 +7,6 @@ import pandas as pd
 
 from unieval.readers.formats.benchmarks import from_lines, with_ignored_regions
 from unieval.readers.formats.format import Format, Opening, Request
-from unieval.readers.io.files import below_shared_folder
 from unieval.readers.io.text_lines import NUMBER, split_lines
 from unieval.readers.keys import places
 from unieval.readers.raw import NO_CLASS, RawAnnotations
@@ -18,9 +17,7 @@ _REGION = "DontCare"
 
 def _read(request: Request) -> RawAnnotations:
     files, names = request.files, request.members
-    lines = split_lines(
-        [files.text(name) for name in names], [files.title(name) for name in names], files.name
-    )
+    lines = split_lines(list(map(files.text, names)), list(map(files.title, names)), files.name)
     count = 15 if np.count_nonzero(lines.count == 15) > len(lines.count) / 2 else 14
     lines.refuse(
         lines.count != count, f"expected a class and {count} numbers, as in KITTI. Correct the line."
@@ -33,7 +30,7 @@ def _read(request: Request) -> RawAnnotations:
         lines,
         "KITTI",
         image=lines.file,
-        image_names=[name[:-4] for name in below_shared_folder(names)],
+        image_names=request.image_names,
         label=label,
         class_names=classes,
         boxes=numbers[:, 3:7],

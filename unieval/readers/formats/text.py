@@ -10,6 +10,7 @@ import pandas as pd
 from unieval.core.answers import Answer
 from unieval.core.words import counted, examples
 from unieval.readers.boxes import looks_normalised
+from unieval.readers.formats.benchmarks import from_class_files
 from unieval.readers.formats.format import Format, Opening, Request
 from unieval.readers.formats.yolo_polygons import read_polygons
 from unieval.readers.formats.yolo_pose import layout_of, read_pose
@@ -71,20 +72,8 @@ def _read(request: Request) -> RawAnnotations:
 
 def _file_a_class(source: str, lines: Lines, classes: list[Any]) -> RawAnnotations:
     lines.refuse(lines.count != 5, "expected an image, a score and four corners. Correct the line.")
-    numbers, (image, image_names), named = lines.columns(5), factorize(lines.words), class_columns(classes)
-    named["label"] = named["label"][lines.file]
-    return RawAnnotations(
-        source=source,
-        format="Pascal VOC results",
-        where=lines.locator(),
-        image=image,
-        image_names=image_names,
-        omits_empty_images=True,
-        boxes=numbers[:, 1:],
-        box_format="voc",
-        score=numbers[:, 0],
-        **named,
-    )
+    boxes = lines.columns(5)[:, 1:]
+    return from_class_files(source, "Pascal VOC results", lines, classes, boxes=boxes, box_format="voc")
 
 
 def _file_an_image(request: Request, lines: Lines, names: list[str]) -> RawAnnotations:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from unieval.readers.formats.benchmarks import comma_lines, from_lines, opening_numbers, with_ignored_regions
 from unieval.readers.formats.format import Format, Opening, Request
-from unieval.readers.io.files import below_shared_folder
 from unieval.readers.io.text_lines import Lines
 from unieval.readers.raw import RawAnnotations
 
@@ -46,8 +45,7 @@ def from_numbers(request: Request, lines: Lines, numbers: np.ndarray, **images: 
 
 def _read(request: Request) -> RawAnnotations:
     lines, numbers = comma_lines(request, 8)
-    names = [name[:-4] for name in below_shared_folder(request.members)]
-    return from_numbers(request, lines, numbers, image=lines.file, image_names=names)
+    return from_numbers(request, lines, numbers, image=lines.file, image_names=request.image_names)
 
 
 def _recognises(opening: Opening) -> bool:

@@ -12,7 +12,7 @@ from unieval.core.reading import Note
 from unieval.core.words import counted, examples
 from unieval.readers.formats.format import Request
 from unieval.readers.formats.table.roles import Roles, find_image, rest_as_metadata
-from unieval.readers.io.files import Files, one_file
+from unieval.readers.io.files import one_file
 from unieval.readers.io.headers import parts
 from unieval.readers.io.table_files import read_table
 from unieval.readers.io.tables import Table, from_frame
@@ -42,7 +42,7 @@ def _read_metadata(
 ) -> tuple[pd.DataFrame, list[Note]]:
     """A table with a row an image, put in the images' order."""
     own = Options(columns={role: h for role, h in options.columns.items() if role == "image"})
-    roles = Roles(table, Request(files=Files("", {}), name="", members=[], role="predictions", options=own))
+    roles = Roles(table, Request(role="predictions", options=own))
     find_image(roles)
     named = roles.all_of("image")
     keys = named + [header for header in roles.free[:50] if roles.is_unique(header)]
