@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_NUMBER = re.compile(r"(\d+)")
+_NUMBER = re.compile(r"(\d{1,30})")  # `int` refuses thousands of digits
 
 
 def natural_key(name: str) -> list[str | int]:

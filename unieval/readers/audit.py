@@ -13,6 +13,7 @@ from unieval.core.dataset import Annotations, Dataset
 from unieval.core.outcomes import Outcome
 from unieval.core.reading import Note
 from unieval.core.words import counted, examples
+from unieval.matching.arrays import rank_in_group
 from unieval.readers.boxes import leave_image
 from unieval.readers.keys import spelling
 
@@ -134,13 +135,11 @@ def _count_repeats(rows: Annotations, score: np.ndarray | None) -> int:
     # Repeats share an image, so a large file is judged on some of its images.
     step = len(rows) // 50_000 + 1
     kept = np.flatnonzero(rows.image % step == 0) if step > 1 else slice(None)
-    columns = (rows.image, rows.label, rows.box, rows.area, score)
-    table = pd.DataFrame(np.column_stack([column[kept] for column in columns if column is not None]))
-    if not table.duplicated().mean() >= 0.005:
+    columns = [each for each in (rows.image, rows.label, rows.box, rows.area, score) if each is not None]
+    sample = pd.DataFrame(np.column_stack([column[kept] for column in columns]))
+    if not sample.duplicated().mean() >= 0.005:
         return 0
-    return int(
-        pd.DataFrame(np.column_stack([column for column in columns if column is not None])).duplicated().sum()
-    )
+    return int(pd.DataFrame(np.column_stack(columns)).duplicated().sum())
 
 
 def _unpredicted_images(matched: Matched) -> Iterator[Note]:
@@ -181,10 +180,8 @@ def _cap(matched: Matched) -> Iterator[Note]:
     predictions, cap = matched.dataset.predictions, matched.cap
     if cap is None or predictions.score is None or np.bincount(predictions.image, minlength=1).max() <= cap:
         return
-    group = (predictions.image.astype(np.int64) * len(matched.dataset.classes) + predictions.label)[
-        matched.order
-    ]
-    turn = pd.Series(group).groupby(group).cumcount().to_numpy()
+    group = predictions.image.astype(np.int64) * len(matched.dataset.classes) + predictions.label
+    turn = rank_in_group(group[matched.order])
     if cut := int(np.count_nonzero(turn[matched.hits] >= cap)):
         yield _alert(
             f"COCO's numbers count only the best {cap} predictions for an image and class, which leaves out "

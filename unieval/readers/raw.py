@@ -121,6 +121,11 @@ class RawAnnotations:
     def written_classes(self) -> list[str]:
         return [str(key) for key in self.class_names or self.class_ids or ()]
 
+    def classes_in_use(self) -> np.ndarray:
+        """Whether each has a row, or a column of scores."""
+        has_rows = np.bincount(self.label, minlength=len(self.written_classes)) > 0
+        return has_rows | (self.class_scores is not None)
+
     def tidy_class_names(self) -> None:
         """Names that look the same are the same, whatever their outer spaces or accents' encoding."""
         if self.class_names is None:

@@ -26,7 +26,7 @@ def with_pictures(dataset: "Dataset", images: Source | None) -> "Dataset":
         return dataset
     files = unpacked(images.open())
     available = files.pictures
-    names = [available[row] if row >= 0 else None for row in find(dataset.images.names, available).rows]
+    names = find(dataset.images.names, available).picked(available)
     return replace(dataset, pictures=PictureFiles(files, names)) if any(names) else dataset
 
 

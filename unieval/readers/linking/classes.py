@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -68,10 +69,8 @@ def link_classes(
     """The name of each of the predictions' classes. `pairs` holds true and predicted labels that coincide."""
     written, chosen = predicted.written_classes, options.class_mapping
     limits.check(len(written), limits.CLASSES, predicted.source, "classes")
-    is_used = (np.bincount(predicted.label, minlength=len(written)) > 0) | (
-        predicted.class_scores is not None
-    )
-    used = [name for name, is_in_use in zip(written, is_used, strict=True) if is_in_use]
+    is_used = predicted.classes_in_use()
+    used = list(compress(written, is_used))
     if all(name in chosen for name in used):
         names = written
     elif not (truth.has_classes and predicted.has_classes):
@@ -142,7 +141,7 @@ def _by_name(
     ]
     if respelled := [f'{old}" as "{new}' for old, new in zip(written, names, strict=True) if old != new]:
         predicted.note(f"classes were matched in spite of their spelling: {examples(respelled)}.")
-    used = [name for name, is_in_use in zip(names, is_used, strict=True) if is_in_use]
+    used = list(compress(names, is_used))
     is_unnamed = truth.class_names is None
     if not is_settled and used and len(truth) and known.isdisjoint(used) and (is_unnamed or len(used) > 1):
         raise AmbiguousInput(

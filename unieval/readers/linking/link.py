@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,12 @@ from unieval.readers.linking.classes import link_classes, true_classes
 from unieval.readers.linking.label_sets import one_row_a_label, telling_pairs
 from unieval.readers.linking.pictures import add_predicted_sizes, find_pictures, true_sizes
 from unieval.readers.linking.scores import settle_scores
-from unieval.readers.linking.task_choice import default_task, note_unused_shapes
+from unieval.readers.linking.task_choice import default_task, note_unused_shapes, possible_tasks
 from unieval.readers.linking.truth_boxes import settle_truth_boxes, settle_units
 from unieval.readers.options import Options
 from unieval.readers.origin import Origin
 from unieval.readers.raw import RawAnnotations, no_predictions, take_rows
 from unieval.readers.shared_truth import measured_once
-from unieval.tasks import TASKS
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def link(
     files: Files | None,
     files_are_given: bool,
 ) -> Linked:
-    tasks = protocol.scored(_possible_tasks(truth, predicted), options)
+    tasks = protocol.scored(possible_tasks(truth, predicted), options)
     name = options.task or default_task(tasks, truth, predicted)
     if name not in tasks:
         raise InputError(
@@ -141,40 +141,6 @@ def link(
     return Linked(
         protocol.with_its_labels(dataset, truth, image_rows), listed_images, object_image, image_rows
     )
-
-
-def _possible_tasks(truth: RawAnnotations, predicted: RawAnnotations) -> tuple[str, ...]:
-    if not truth.written_images:
-        raise InputError(f"{truth.source} lists no images. Check that it is the ground truth.")
-    if not len(predicted) and not truth.written_classes:
-        raise InputError(
-            f"{truth.source} lists no objects or classes, and there are no predictions. Check both files."
-        )
-    if not len(predicted):
-        predicted.boxes, predicted.has_masks = (
-            None if truth.boxes is None else np.zeros((0, 4)),
-            truth.has_masks,
-        )
-        predicted.coordinates = {kind: values[:0] for kind, values in truth.coordinates.items()}
-        predicted.image_names, predicted.score = predicted.image_names or [], np.zeros(0)
-        predicted.label_sets = truth.label_sets
-    if truth.is_classification != predicted.is_classification:
-        labels, boxes = (truth, predicted) if truth.is_classification else (predicted, truth)
-        raise InputError(
-            f"{boxes.source} holds boxes or masks, but {labels.source} holds one class an image. Bring two "
-            'files for the same task; if both have boxes, name their columns with the option "columns".'
-        )
-    if not len(truth):  # it has any shape that the predictions have
-        truth.has_masks = predicted.has_masks
-        truth.coordinates = {kind: values[:0] for kind, values in predicted.coordinates.items()}
-    kinds = truth.kinds_of_shape & predicted.kinds_of_shape
-    if not kinds:
-        points, other = (predicted, truth) if truth.has_boxes else (truth, predicted)
-        raise InputError(
-            f"{points.source} holds only keypoints, and {other.source} has no keypoints. Bring two files for "
-            "the same task."
-        )
-    return tuple(name for name, task in TASKS.items() if task.shapes in kinds)
 
 
 def _refuse_swapped(truth: RawAnnotations, predicted: RawAnnotations) -> None:
@@ -290,12 +256,7 @@ def _predictions(
     predicted: RawAnnotations, names: list[str], classes: Classes, shapes: Shapes
 ) -> tuple[Classes, Predictions, tuple[tuple[str, str], ...]]:
     """The predictions on the truth's classes, to which any that are only predicted are added."""
-    is_used = (np.bincount(predicted.label, minlength=len(names)) > 0) | (predicted.class_scores is not None)
-    mapping = tuple(
-        pair
-        for pair, used in zip(zip(predicted.written_classes, names, strict=True), is_used, strict=True)
-        if used
-    )
+    mapping = tuple(compress(zip(predicted.written_classes, names, strict=True), predicted.classes_in_use()))
     known = set(classes.names)
     if added := tuple(dict.fromkeys(name for _, name in mapping if name not in known)):
         predicted.note(f"the truth lacks {counted(len(added), 'predicted class')}: {examples(added)}.")
@@ -312,10 +273,7 @@ def _predictions(
             np.add.at(merged.T, rows, class_scores.T)
             class_scores = np.minimum(merged, 1)
             label, score = merged.argmax(axis=1).astype(np.int32), class_scores.max(axis=1).astype(float)
-    return (
-        classes,
-        Predictions(
-            image=predicted.image, label=label, score=score, class_scores=class_scores, shapes=shapes
-        ),
-        mapping,
+    predictions = Predictions(
+        image=predicted.image, label=label, score=score, class_scores=class_scores, shapes=shapes
     )
+    return classes, predictions, mapping

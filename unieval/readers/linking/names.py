@@ -32,6 +32,9 @@ class Found:
             raise InputError(f"{source}: {self.collision}. Write each image's name with its folder.")
         return self.rows
 
+    def picked(self, among: Sequence[str]) -> list[str | None]:
+        return [among[row] if row >= 0 else None for row in self.rows.tolist()]
+
     def loose_match(self, names: Sequence[str], among: Sequence[str]) -> str | None:
         """An example of the loosest rule at work, which can also join another data set's numbered files."""
         if self.rule == list(_RULES)[-1]:

@@ -4,16 +4,17 @@ The literal reading stands unless the truth lacks its numbers, or its writer has
 then do overlaps choose, among the numberings that place every number. If another fits far better, it asks.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
 from unieval.core.answers import Answer
 from unieval.core.dataset import Classes
 from unieval.core.errors import AmbiguousInput, InputError
+from unieval.core.order import natural_key
 from unieval.core.words import counted, examples
 from unieval.readers.keys import Key, as_key, spelling
 from unieval.readers.options import NUMBERINGS, OFFSETS, Options
@@ -130,7 +131,7 @@ def _tables(
     if truth.class_ids is not None or not own.keys().isdisjoint(keys):
         tables["ids"] = lambda: own
     tables["sorted"] = lambda: dict(enumerate(sorted(names)))
-    tables["natural"] = lambda: dict(enumerate(sorted(names, key=_naturally)))
+    tables["natural"] = lambda: dict(enumerate(sorted(names, key=lambda name: natural_key(name.lower()))))
     tables["places"] = lambda: dict(enumerate(names))
     if truth.class_ids is not None and truth.class_names is not None:
         tables["names"] = lambda: {as_key(name): name for name in names}
@@ -141,10 +142,6 @@ def _tables(
     if set(names) <= set(VOC_CLASSES):
         tables["voc"] = lambda: dict(enumerate(VOC_CLASSES))
     return {order: cache(table) for order, table in tables.items()}
-
-
-def _naturally(name: str) -> list[str | int]:
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,30})", name.lower()))]
 
 
 @dataclass(eq=False)
@@ -235,11 +232,7 @@ class _Choice:
         )
 
     def _ask(self, problem: str, answers: list[Answer]) -> AmbiguousInput:
-        used = [
-            key
-            for key, is_in_use in zip(self.predicted.written_classes, self.is_used, strict=True)
-            if is_in_use
-        ]
+        used = list(compress(self.predicted.written_classes, self.is_used))
         return AmbiguousInput(
             f"{self.predicted.source}: the class numbers ({examples(used)}) {problem}.",
             answers,

@@ -1,5 +1,7 @@
 """Which file shows each of the truth's images, and each image's size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from unieval.core.words import counted, examples
@@ -9,7 +11,7 @@ from unieval.readers.io.pictures import PictureFiles
 from unieval.readers.linking import names
 from unieval.readers.raw import RawAnnotations, take_rows
 
-_SIZES_CHECKED = 30
+SIZES_CHECKED = 30
 
 
 def find_pictures(truth: RawAnnotations, files: Files | None, is_given: bool) -> list[str | None]:
@@ -24,7 +26,7 @@ def find_pictures(truth: RawAnnotations, files: Files | None, is_given: bool) ->
     found = names.find(written, available)
     if found.collision and truth.home:  # splits can share file names; the labels' own folder tells them apart
         found = names.find([f"{truth.home}/{name}" for name in written], available)
-    pictures = [available[row] if row >= 0 else None for row in found.rows.tolist()]
+    pictures = found.picked(available)
     if how := found.loose_match(written, available):
         truth.note(f"pictures were {how}")
     shown = [name for name in pictures if name is not None]
@@ -73,7 +75,7 @@ def _are_sizes(sizes: np.ndarray) -> np.ndarray:
 
 def _compare_with_pictures(truth: RawAnnotations, sizes: np.ndarray, pictures: PictureFiles) -> None:
     stated = np.flatnonzero(pictures.found & ~np.isnan(sizes[:, 0]))
-    checked = stated[:: len(stated) // _SIZES_CHECKED + 1]
+    checked = stated[:: len(stated) // SIZES_CHECKED + 1]
     actual = np.array([pictures.size(image) for image in checked.tolist()], float).reshape(-1, 2)
     differs = (np.abs(actual - sizes[checked]) > 1).any(axis=1)
     if differs.any():
@@ -81,12 +83,12 @@ def _compare_with_pictures(truth: RawAnnotations, sizes: np.ndarray, pictures: P
         truth.alert(
             f"it states another size than the picture has for {int(differs.sum()):,} of the "
             f'{counted(len(checked), "image")} checked: "{truth.written_images[checked[first]]}" is '
-            f"{_size(actual[first])}, not {_size(sizes[checked[first]])}. The stated sizes were used. See "
-            "that the labels and the model were made for the same pictures."
+            f"{size_text(actual[first])}, not {size_text(sizes[checked[first]])}. The stated sizes were "
+            "used. See that the labels and the model were made for the same pictures."
         )
 
 
-def _size(size: np.ndarray) -> str:
+def size_text(size: Sequence[float] | np.ndarray) -> str:
     return f"{size[0]:g} × {size[1]:g}"
 
 

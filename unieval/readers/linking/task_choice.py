@@ -1,12 +1,48 @@
-"""Which of the tasks that both sides allow is meant."""
+"""The tasks that both sides allow, and which of them is meant."""
+
+import numpy as np
 
 from unieval.core.answers import Answer
-from unieval.core.errors import AmbiguousInput
+from unieval.core.errors import AmbiguousInput, InputError
 from unieval.geometry.boxes import Boxes
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.oriented import OrientedBoxes
 from unieval.readers.raw import RawAnnotations
 from unieval.tasks import TASKS, oriented, segmentation
+
+
+def possible_tasks(truth: RawAnnotations, predicted: RawAnnotations) -> tuple[str, ...]:
+    if not truth.written_images:
+        raise InputError(f"{truth.source} lists no images. Check that it is the ground truth.")
+    if not len(predicted) and not truth.written_classes:
+        raise InputError(
+            f"{truth.source} lists no objects or classes, and there are no predictions. Check both files."
+        )
+    if not len(predicted):
+        predicted.boxes, predicted.has_masks = (
+            None if truth.boxes is None else np.zeros((0, 4)),
+            truth.has_masks,
+        )
+        predicted.coordinates = {kind: values[:0] for kind, values in truth.coordinates.items()}
+        predicted.image_names, predicted.score = predicted.image_names or [], np.zeros(0)
+        predicted.label_sets = truth.label_sets
+    if truth.is_classification != predicted.is_classification:
+        labels, boxes = (truth, predicted) if truth.is_classification else (predicted, truth)
+        raise InputError(
+            f"{boxes.source} holds boxes or masks, but {labels.source} holds one class an image. Bring two "
+            'files for the same task; if both have boxes, name their columns with the option "columns".'
+        )
+    if not len(truth):  # it has any shape that the predictions have
+        truth.has_masks = predicted.has_masks
+        truth.coordinates = {kind: values[:0] for kind, values in predicted.coordinates.items()}
+    kinds = truth.kinds_of_shape & predicted.kinds_of_shape
+    if not kinds:
+        points, other = (predicted, truth) if truth.has_boxes else (truth, predicted)
+        raise InputError(
+            f"{points.source} holds only keypoints, and {other.source} has no keypoints. Bring two files for "
+            "the same task."
+        )
+    return tuple(name for name, task in TASKS.items() if task.shapes in kinds)
 
 
 def default_task(tasks: tuple[str, ...], truth: RawAnnotations, predicted: RawAnnotations) -> str:

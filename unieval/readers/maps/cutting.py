@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 from weakref import ref
 
 import numpy as np
@@ -16,6 +15,7 @@ from unieval.core.cores import in_order
 from unieval.core.errors import InputError
 from unieval.core.progress import Progress
 from unieval.geometry.regions import cut
+from unieval.readers.linking.pictures import size_text
 from unieval.readers.maps.decoding import ABSENT
 from unieval.readers.maps.finding import MapSet
 from unieval.readers.maps.shots import sketch
@@ -112,7 +112,3 @@ def _decoded_once(true: Side, count: int) -> Callable[[int], np.ndarray]:
         return whole
 
     return read
-
-
-def size_text(size: Any) -> str:
-    return f"{size[0]:g} × {size[1]:g}"

@@ -16,15 +16,14 @@ from unieval.geometry.regions import NO_CLASS, LabelMaps, sides
 from unieval.readers.io.files import Files
 from unieval.readers.io.pictures import PictureFiles
 from unieval.readers.linking import names
-from unieval.readers.maps.cutting import Side, cut_maps, size_text
+from unieval.readers.linking.pictures import SIZES_CHECKED, size_text
+from unieval.readers.maps.cutting import Side, cut_maps
 from unieval.readers.maps.decoding import COLOUR, spelled
 from unieval.readers.maps.finding import MapSet, image_names
 from unieval.readers.maps.shots import shots
 from unieval.readers.maps.values import Names, predicted_names, read_class_list, true_legend
 from unieval.readers.options import Options
 from unieval.tasks.semantic import TASK
-
-_SIZES_CHECKED = 30
 
 
 def link_maps(
@@ -120,14 +119,14 @@ def _pictures(files: Files | None, images: list[str], sizes: np.ndarray) -> tupl
     if files is None:
         return None, []
     available = files.pictures
-    found = [available[row] if row >= 0 else None for row in names.find(images, image_names(available)).rows]
+    found = names.find(images, image_names(available)).picked(available)
     lacking = [image for image, name in zip(images, found, strict=True) if name is None]
     notes = [Note(f"Found no picture for {counted(len(lacking), 'image')}: {examples(lacking)}.")]
     notes *= bool(lacking)
     if not any(found):
         return None, notes
     pictures = PictureFiles(files.only(filter(None, found)), found)
-    for at in np.flatnonzero(pictures.found)[:_SIZES_CHECKED].tolist():
+    for at in np.flatnonzero(pictures.found)[:SIZES_CHECKED].tolist():
         if (np.abs(sizes[at] - (size := pictures.size(at))) > 1).any():
             shown, mapped = size_text(size), size_text(sizes[at])
             notes.append(Note(f'The picture "{found[at]}" is {shown}, and its maps are {mapped}.', True))
