@@ -58,17 +58,14 @@ def selection_table(
     dataset, table = shown.dataset, shown.table
     rows = shown.members if rows is None else rows
     pairs = pair_frame(shown, rows).reset_index(drop=True)
-    if not dataset.task.has_shapes:
+    beside = []
+    if dataset.task.has_shapes:
+        true = box_columns("true", dataset.objects.shapes.focus, table.object[rows])
+        predicted = box_columns("predicted", dataset.predictions.shapes.focus, table.prediction[rows])
+        beside.append(pd.DataFrame(true | predicted))
+    else:
         metadata = [name for name, variable in shown.variables.items() if variable.is_metadata]
         pairs = pairs[["image", "true_class", *_RESULT, *metadata]]
-    beside = [
-        pd.DataFrame(
-            box_columns("true", dataset.objects.shapes.focus, table.object[rows])
-            | box_columns("predicted", dataset.predictions.shapes.focus, table.prediction[rows])
-            if dataset.task.has_shapes
-            else {}
-        )
-    ]
     if baseline is not None:
         theirs = baseline.table.row_of_object[table.object[rows]]
         beside.insert(0, pair_frame(baseline, theirs)[_RESULT].add_prefix("baseline_").reset_index(drop=True))

@@ -45,6 +45,15 @@ def iou(shared: np.ndarray, own: np.ndarray, other: np.ndarray, crowd: np.ndarra
     return np.divide(shared, whole, out=np.zeros(whole.shape), where=whole > 0)
 
 
+def highest_iou(
+    some: Shapes, rows: np.ndarray, true: Shapes, found: np.ndarray, crowd: np.ndarray
+) -> np.ndarray:
+    """The most that each pair's bounds and areas allow."""
+    own, other = some.area.take(rows), true.area.take(found)
+    shared = intersection(some.box.take(rows, axis=0), true.box.take(found, axis=0))
+    return iou(np.minimum(shared, np.minimum(own, other)), own, other, crowd)
+
+
 def box_iou(some: ArrayLike, others: ArrayLike, crowd: np.ndarray | bool = False) -> np.ndarray:
     """Pair by pair, or as the two broadcast: many with one, or a column with a row."""
     a, b = np.asarray(some), np.asarray(others)

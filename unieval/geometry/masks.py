@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from unieval.core.shapes import Shapes
-from unieval.geometry.boxes import intersection, iou
+from unieval.geometry.boxes import highest_iou, iou
 from unieval.geometry.rle import run_ends, shared_pixels
 
 
@@ -21,10 +21,7 @@ class Masks(Shapes):
         return {"size": self.size[row].tolist(), "counts": self.counts[row]}
 
     def ceiling(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
-        """The most that their bounds and areas allow."""
-        own, other = self.area.take(rows), true.area.take(found)
-        shared = intersection(self.box.take(rows, axis=0), true.box.take(found, axis=0))
-        return iou(np.minimum(shared, np.minimum(own, other)), own, other, crowd)
+        return highest_iou(self, rows, true, found, crowd)
 
     def similarity(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
         order, shared = np.argsort(found), np.empty(len(rows))

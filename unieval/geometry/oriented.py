@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from unieval.core.cores import on_all_cores
 from unieval.core.shapes import Refuse, Shapes
 from unieval.geometry.batches import by_rows, rows_last
-from unieval.geometry.boxes import bounds_of, intersection, iou
+from unieval.geometry.boxes import bounds_of, highest_iou, iou
 
 _BATCH = 2**11  # pairs; few enough for their sides to stay in the processor's cache
 
@@ -35,10 +35,7 @@ class OrientedBoxes(Shapes):
         return cls.of(corners)
 
     def ceiling(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
-        """The most that their bounds and areas allow, and a little for rounding."""
-        own, other = self.area.take(rows), true.area.take(found)
-        shared = intersection(self.box.take(rows, axis=0), true.box.take(found, axis=0))
-        return iou(np.minimum(shared, np.minimum(own, other)), own, other, crowd) + 1e-9
+        return highest_iou(self, rows, true, found, crowd) + 1e-9  # a little for rounding
 
     def similarity(self, rows: np.ndarray, true: Self, found: np.ndarray, crowd: np.ndarray) -> np.ndarray:
         shared = np.empty(len(rows))

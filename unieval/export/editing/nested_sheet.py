@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unieval.export.editing.sheets import Sheet
-from unieval.export.editing.text import plain
+from unieval.export.editing.sheets import Sheet, rounded
 from unieval.readers.io.nested import parsed_cell
 from unieval.readers.io.tables import Table, is_blank
 
@@ -67,15 +66,13 @@ class NestedSheet(Sheet):
         return None if is_blank(cell) else cell
 
     def set(self, row: int, header: str, value: Any) -> None:
-        self._item(row).changes[header] = plain(value) if isinstance(value, float) else value
+        self._item(row).changes[header] = rounded(value)
 
     def remove(self, row: int) -> None:
         self._item(row).is_gone = True
 
     def add(self, cells: Mapping[str, Any], after: int) -> None:
-        item = _Item(
-            None, {key: plain(each) if isinstance(each, float) else each for key, each in cells.items()}
-        )
+        item = _Item(None, {key: rounded(each) for key, each in cells.items()})
         if self.is_split and (self._image is None or cells[self._image] == self.get(after, self._image)):
             self._item(after)
             self._items[int(self._flat.row_numbers[after - 1])].append(item)
@@ -101,9 +98,8 @@ class NestedSheet(Sheet):
     def _built(self, old: Any, path: str, items: list[_Item]) -> Any:
         if path in self._lists:
             had: dict[int | None, Any] = dict(enumerate(old or ()))
-            return [
-                self._built_item(had.get(item.place), path, item) for item in filter(self._is_object, items)
-            ]
+            objects = filter(self._is_object, items)
+            return [self._built_item(had.get(item.place), path, item) for item in objects]
         if path in self._flat.headers:
             return items[0].changes.get(path, old)
         return {

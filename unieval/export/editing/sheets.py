@@ -161,7 +161,7 @@ class Parquet(Sheet):
             changed = self._changed.get(field.name, {})
             source = {row: at for at, row in enumerate(changed, count)}
             kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-            new = pa.array(list(map(_rounded, changed.values())), kind)
+            new = pa.array(list(map(rounded, changed.values())), kind)
             cells = pa.chunked_array([*column.cast(kind).chunks, new], kind)
             taken = cells.take([source.get(row, row if row < count else None) for row in rows])
             columns.append((taken.dictionary_encode() if kind != field.type else taken).cast(field.type))
@@ -178,7 +178,7 @@ class _Records(Sheet):
         return None if isinstance(cell, float) and math.isnan(cell) else cell
 
     def set(self, row: int, header: str, value: Any) -> None:
-        self._records[row][header] = _rounded(value)
+        self._records[row][header] = rounded(value)
 
 
 class JsonList(_Records):
@@ -191,7 +191,7 @@ class JsonList(_Records):
         self._gone.append(self._records[row])
 
     def add(self, cells: Mapping[str, Any], after: int) -> None:
-        self._file.root.append({header: _rounded(value) for header, value in cells.items()})
+        self._file.root.append({header: rounded(value) for header, value in cells.items()})
 
     def to_bytes(self) -> bytes:
         self._file.root.remove(*self._gone)
@@ -216,14 +216,14 @@ class JsonLines(_Records):
     def add(self, cells: Mapping[str, Any], after: int) -> None:
         record = Json(str(self._records[after]))
         for header in record.value | cells:
-            record[header] = _rounded(cells.get(header))
+            record[header] = rounded(cells.get(header))
         self._file.add(str(record), self._lines[after])
 
     def to_bytes(self) -> bytes:
         return self._file.to_bytes()
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     return plain(value) if isinstance(value, float) else value
 
 

@@ -23,12 +23,10 @@ class _Document:
         self._annotations = self.file.root["annotations"]
         self._records = list(self._annotations)
         self._model = self._records[0].value if self._records else {"id": 0, "area": 0, "iscrowd": 0}
-        self._ids = count(next_id(each.value.get("id") for each in self._records if self._adds))
+        adds = any(edit.row is None for edit in job.edits)  # else no record need be parsed for its id
+        self._ids = count(next_id(each.value.get("id") for each in self._records if adds))
+        self._written_ids: dict[str, dict[Any, Any]] = {}
         self._new_classes: dict[str, Any] = {}
-
-    @cached_property
-    def _adds(self) -> bool:
-        return any(edit.row is None for edit in self._job.edits)
 
     def correct(self) -> None:
         gone = []
@@ -63,10 +61,6 @@ class _Document:
             listed = self.file.root[part].value if part in self.file.root else []
             self._written_ids[part] = {as_key(each["id"]): each["id"] for each in listed}
         return self._written_ids[part]
-
-    @cached_property
-    def _written_ids(self) -> dict[str, dict[Any, Any]]:
-        return {}
 
     def _class_id(self, name: str) -> Any:
         job, listed = self._job, self._as_written("categories")
@@ -136,9 +130,8 @@ class _Document:
 def _turning(record: dict[str, Any]) -> list[str]:
     attributes = record.get("attributes")
     is_attribute = isinstance(attributes, dict) and "rotation" in attributes
-    return [key for key in ("poly", "rbox", "obb", "rotation") if key in record] + [
-        "attributes"
-    ] * is_attribute
+    fields = [key for key in ("poly", "rbox", "obb", "rotation") if key in record]
+    return fields + ["attributes"] * is_attribute
 
 
 def _listed(numbers: Any) -> list[float]:

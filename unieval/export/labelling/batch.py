@@ -43,7 +43,7 @@ class Batch:
 
     @property
     def dataset(self) -> Dataset:
-        return self.table.matches.overlaps.dataset
+        return self.table.dataset
 
     def comment(self, image: int) -> str | None:
         return self.comments.get(self.dataset.images.names[image])
