@@ -16,9 +16,9 @@ import unieval
 from tests.conftest import ROOT
 from unieval import store
 from unieval.cli import main
+from unieval.core.reading import SIDE_FILES
 from unieval.core.settings import Settings
 from unieval.readers.options import Options
-from unieval.readers.read import SIDE_FILES
 
 METHODS = [each for _, each in inspect.getmembers(unieval.Evaluation, inspect.isfunction)]
 SCRIPT = """

@@ -15,7 +15,7 @@ from unieval import store
 from unieval.cli import main
 from unieval.core.conditions import Conditions
 from unieval.dashboard.state import caches
-from unieval.store.run import run_in_place
+from unieval.store import run_in_place
 
 
 def run(*arguments):

@@ -23,6 +23,8 @@ TRUTH_OPTIONS = (
 )
 # The keywords of the training set's labels, pictures and metadata.
 TRAINING_FILES = ("training", "training_images", "training_metadata")
+# The files that go with the truth, by their keyword in `read`.
+SIDE_FILES = ("images", "classes", "hierarchy", "metadata", "embeddings", "image_labels", *TRAINING_FILES)
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,13 @@ from unieval.core.answers import Answer, with_answer
 from unieval.core.dataset import Dataset
 from unieval.core.errors import AmbiguousInput, InputError
 from unieval.core.progress import Progress, silent
-from unieval.core.reading import TRAINING_FILES, TableReading
+from unieval.core.reading import SIDE_FILES, TableReading
 from unieval.core.words import examples
 from unieval.readers.cached import Inputs, read_cached
 from unieval.readers.io.files import Files, is_stored, suffix
 from unieval.readers.memory.inputs import as_sides
 from unieval.readers.options import Options, as_sigmas
 from unieval.readers.steps import by_written_class, read_inputs
-
-SIDE_FILES = ("images", "classes", "hierarchy", "image_labels", "metadata", "embeddings", *TRAINING_FILES)
 
 
 def read(

@@ -4,8 +4,9 @@ from unieval.store.blobs import Intake
 from unieval.store.changes import add, remove, update
 from unieval.store.choices import Choices
 from unieval.store.home import StoreError, home
+from unieval.store.in_place import run_in_place
 from unieval.store.manifests import find, saved_runs
-from unieval.store.run import Model, Run, Start, new_id, run_in_place
+from unieval.store.run import Model, Run, Start, new_id
 from unieval.store.sources import Evaluated, Held, ImageSet, InPlace, Joined, Snapshot, Source, Stored
 
 __all__ = [

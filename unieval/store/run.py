@@ -2,10 +2,8 @@
 
 import dataclasses
 import hashlib
-import os
 import secrets
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
@@ -14,13 +12,10 @@ from msgspec.structs import replace
 from unieval.core.answers import Options, with_answer
 from unieval.core.conditions import Conditions
 from unieval.core.errors import InputError
-from unieval.core.names import short_model_names, short_run_name
-from unieval.core.order import in_natural_order
 from unieval.core.progress import Progress, silent
-from unieval.core.reading import TRAINING_FILES, TRUTH_OPTIONS, Note
+from unieval.core.reading import TRUTH_OPTIONS, Note
 from unieval.core.settings import Pairing, Settings
 from unieval.core.threshold import Threshold
-from unieval.core.words import stem
 from unieval.store.choices import Choices, Settled
 from unieval.store.pictures import with_pictures
 from unieval.store.sources import Evaluated, Held, InPlace, Joined, Snapshot, Source, Stored
@@ -28,8 +23,7 @@ from unieval.store.sources import Evaluated, Held, InPlace, Joined, Snapshot, So
 if TYPE_CHECKING:
     from unieval.core.dataset import Dataset
 
-# The files that go with the truth, by their keyword in `read`.
-EXTRAS = ("images", "classes", "hierarchy", "metadata", "embeddings", "image_labels", *TRAINING_FILES)
+
 LONGEST_NAME, MOST_SLICES = 100, 100
 _AS_SAVED = Note(
     "The files are read as they were when this run was saved. This release would ask, or read them otherwise."
@@ -112,8 +106,11 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
         return self.by_model[model].threshold or Threshold().changed_to(self.start.confidence)
 
     def with_threshold(self, model_id: str, threshold: Threshold) -> Self:
+        return self._with_changed(model_id, threshold=threshold)
+
+    def _with_changed(self, model_id: str, **changes: Any) -> Self:
         models = {
-            name: replace(model, threshold=threshold) if self.model_id(name) == model_id else model
+            name: replace(model, **changes) if self.model_id(name) == model_id else model
             for name, model in self.by_model.items()
         }
         return replace(self, by_model=models)
@@ -242,11 +239,7 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_
     def with_choices(self, model_id: str, choices: Choices) -> Self:
         """Those about the truth hold for every model."""
         truth, own = choices.parted()
-        models = {
-            name: replace(model, choices=own) if self.model_id(name) == model_id else model
-            for name, model in self.by_model.items()
-        }
-        return replace(self, truth_choices=truth, by_model=models)
+        return replace(self._with_changed(model_id, choices=own), truth_choices=truth)
 
     def with_reading_changed(self, before: "Run", after: "Run") -> Self:
         """Take over the choices and readings that differ between two copies, and leave all else as it is."""
@@ -306,39 +299,3 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     name = clean_name(name)
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
     return next(other for other in numbered if other not in taken) if name in taken else name
-
-
-def run_in_place(
-    truth: str | Path, predictions: Sequence[str | Path], options: Mapping[str, Any] | None = None
-) -> Run:
-    """A run on files that stay where they are. `options` are the keywords of `evaluate`."""
-    from unieval.readers.several import named_models
-
-    given = {option: value for option, value in (options or {}).items() if value is not None}
-    extras: dict[str, Source] = {
-        role: _in_place(given.pop(role)) for role in EXTRAS if isinstance(given.get(role), str | Path)
-    }
-    truth_choices, choices = msgspec.convert(given, Choices).parted()
-    source = _in_place(truth)
-    run = Run(
-        # Label decisions are about the truth, so they and the link outlast a change of models.
-        id="c" + hashlib.sha256(os.fsencode(source.path)).hexdigest()[:15],
-        name=clean_name(short_run_name(Path(source.path)) or stem(source.name)),
-        kind="command",
-        truth=source.as_meant(),
-        truth_choices=truth_choices,
-        extras=extras,
-        start=Start(**{name: given.get(name) for name in Start.__struct_fields__}),
-    )
-    files = named_models(predictions, truth)
-    for name in in_natural_order(files) if len(files) > 2 else files:  # A shell puts 10 before 2.
-        run = run.with_model(name, Model(_in_place(files[name]).as_meant(), choices))
-    if not files:
-        run = run.with_model(stem(source.name), Model(None, choices))
-    # Links hold the files' whole names, which stay the same whichever other models are given.
-    return run.with_models_renamed(dict(zip(run.models, short_model_names(run.models), strict=True)))
-
-
-def _in_place(path: str | Path) -> InPlace:
-    # Links stay unresolved: their names are the ones that the user knows.
-    return InPlace(os.path.abspath(os.path.expanduser(path)), roots=())

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import posixpath
 import secrets
 import time
 from collections.abc import Iterable, Iterator
@@ -102,7 +101,7 @@ class ImageSet(msgspec.Struct, frozen=True, omit_defaults=True):
     folder: str | None = None  # takes the place of the folder that its pictures share
 
     def pictures(self) -> "Files":
-        from unieval.readers import Files
+        from unieval.readers.io.files import Files, shared_folder
 
         files = unpacked(self.source.open())
         names = files.pictures
@@ -210,10 +209,6 @@ def unpacked(files: "Files | Path") -> "Files":
     from unieval.readers.io.files import as_files
 
     return as_files(files)
-
-
-def shared_folder(names: list[str]) -> str:
-    return posixpath.commonpath([*map(posixpath.dirname, names)] or [""])
 
 
 def blob_path(blob: str) -> Path:

@@ -14,8 +14,8 @@ from unieval.dashboard.sections.data import saving, sorting
 from unieval.dashboard.sections.data.questions import Answers
 from unieval.dashboard.sections.data.submission import Submission
 from unieval.dashboard.server import hosting
+from unieval.readers.io.files import shared_folder
 from unieval.store import ImageSet, InPlace, Intake, Joined, Run, Source, Stored
-from unieval.store.sources import shared_folder
 
 TITLES = {
     "images": "Images",
