@@ -119,6 +119,12 @@ def test_a_phone_shows_the_intervals_of_a_comparison(page, server):
     assert tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)") == [0, 0]
 
 
+def test_a_phone_shows_a_suspect_label_above_its_examples(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, server.link("labels", run="fashion"))
+    assert page.locator(".label-suggestion .examples").bounding_box()["width"] > 280
+
+
 def test_chosen_values_keep_their_words_in_a_small_window(page, server):
     page.set_viewport_size({"width": 1100, "height": 700})
     visit(page, server.link("probability", run="groceries"))

@@ -21,3 +21,9 @@ def test_the_written_classes_are_said_to_be_the_predictions():
     dataset = read("yolo")
     rows = summary._classes(dataset)[["Predictions call it", "Class"]].dropna()
     assert set(rows.itertuples(index=False, name=None)) == set(dataset.reading.class_mapping) != set()
+
+
+def test_a_score_for_every_label_is_not_called_a_prediction():
+    flags, scores = [[1, 0, 1], [0, 1, 1]], [[0.9, 0.1, 0.8], [0.2, 0.7, 0.1]]
+    classes = summary._classes(unieval.evaluate(flags, scores, task="multilabel").dataset)
+    assert classes["Scored"].tolist() == [2, 2, 2] and "Predicted" not in classes

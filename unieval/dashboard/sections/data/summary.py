@@ -35,7 +35,9 @@ def draw(run: Run) -> None:
         with classes:
             # A cut-off row shows that there are more.
             height = min(230, 37 + 30 * len(dataset.classes))
-            counts = dict.fromkeys(("True", "Predicted"), st.column_config.NumberColumn(format="localized"))
+            counts = dict.fromkeys(
+                ("True", _said(dataset)), st.column_config.NumberColumn(format="localized")
+            )
             st.dataframe(
                 _classes(dataset),
                 hide_index=True,
@@ -71,9 +73,8 @@ def _facts(run: Run, model: str, dataset: Dataset) -> Markup:
     if groups := int(dataset.objects.groups.sum()):
         objects += f", {groups:,} of them groups"
     predicted = int(np.count_nonzero(np.bincount(dataset.predictions.image)))
-    predictions = (
-        f"{counted(said, noun if dataset.task.is_dense else 'prediction')} in {counted(predicted, 'image')}"
-    )
+    each = "score" if _said(dataset) == "Scored" else noun if dataset.task.is_dense else "prediction"
+    predictions = f"{counted(said, each)} in {counted(predicted, 'image')}"
     found = int(dataset.pictures.found.sum()) if dataset.pictures else 0
     pictures = f"{found:,} of {len(images):,} found" if found or "images" in run.extras else "None given"
     rows = [
@@ -120,6 +121,11 @@ def _by_class(dataset: Dataset, side: Annotations) -> np.ndarray:
     return np.bincount(side.label, side.weight, len(dataset.classes)).astype(int)
 
 
+def _said(dataset: Dataset) -> str:
+    """With several labels an image, a model scores classes that it would never predict."""
+    return "Scored" if dataset.task.is_multilabel and dataset.predictions.score is not None else "Predicted"
+
+
 def _classes(dataset: Dataset) -> pd.DataFrame:
     names = dataset.classes.names
     written: dict[str, list[str]] = {}
@@ -129,7 +135,7 @@ def _classes(dataset: Dataset) -> pd.DataFrame:
         {
             "Class": names,
             "True": _by_class(dataset, dataset.objects),
-            "Predicted": _by_class(dataset, dataset.predictions),
+            _said(dataset): _by_class(dataset, dataset.predictions),
             "Predictions call it": [", ".join(written.get(name, ())) or None for name in names],
         }
     )
