@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from cachetools import cached
 
 from unieval.analysis.distribution.joint import equal_frequency_bins
 from unieval.core.dataset import Images
@@ -70,21 +71,13 @@ class Groups:
         return f"Errors go together in {where[self.kind]}, so tests and intervals {rest}."
 
 
-_known: WeakKeyDictionary[Matches, Groups] = WeakKeyDictionary()
-
-
+@cached(WeakKeyDictionary(), key=lambda matches: matches)
 def groups_of(matches: Matches) -> Groups:
     """The same at every confidence threshold and under every filter."""
-    if matches not in _known:
-        dataset = matches.dataset
-        _known[matches] = (
-            _coarsest(matches) if dataset.group is None else _named(dataset.images, dataset.group)
-        )
-    return _known[matches]
-
-
-def _coarsest(matches: Matches) -> Groups:
-    found, shot = _found(matches), matches.dataset.images.shot
+    dataset = matches.dataset
+    if dataset.group is not None:
+        return _named(dataset.images, dataset.group)
+    found, shot = _found(matches), dataset.images.shot
     return found if shot is None else min(found, Groups(pd.factorize(shot)[0], "shot"), key=len)
 
 

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from cachetools import cached
 
 from unieval.analysis.distribution.columns import Column
 from unieval.analysis.distribution.joint import Distribution
@@ -24,7 +25,6 @@ POINT_OUTCOMES = {
     "lost": "Near none of these.",
 }
 _GOOD, _NEAR = 0.85, 0.5
-_known: WeakKeyDictionary[PairTable, np.ndarray] = WeakKeyDictionary()
 
 
 def keypoints_of(side: Annotations) -> Keypoints:
@@ -71,11 +71,10 @@ def point_variables(dataset: Dataset) -> list[Variable]:
 
 
 def _column(point: int, table: PairTable) -> Column:
-    if table not in _known:
-        _known[table] = _point_outcomes(table)
-    return Column(_known[table][point], tuple(POINT_OUTCOMES))
+    return Column(_point_outcomes(table)[point], tuple(POINT_OUTCOMES))
 
 
+@cached(WeakKeyDictionary(), key=lambda table: table)
 def _point_outcomes(table: PairTable) -> np.ndarray:
     """By point and row. Only an object's leading pair has them."""
     objects, true = table.dataset.objects, keypoints_of(table.dataset.objects)

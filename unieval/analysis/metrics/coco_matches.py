@@ -6,6 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from unieval.analysis.metrics.precision import interpolated_precision
 from unieval.cache.derived import derived
@@ -193,13 +194,7 @@ def _within(area: np.ndarray, name: str) -> np.ndarray:
     return (area >= low) & (area <= high)
 
 
-_known: WeakKeyDictionary[Overlaps, CocoMatches] = WeakKeyDictionary()
-
-
+@cached(WeakKeyDictionary(), key=lambda overlaps: overlaps)
 def coco_matches(overlaps: Overlaps) -> CocoMatches:
     """Found once, and kept for as long as the overlaps are."""
-    if overlaps not in _known:
-        _known[overlaps] = derived(
-            overlaps, "COCO", partial(CocoMatches, overlaps), [overlaps.dataset.objects]
-        )
-    return _known[overlaps]
+    return derived(overlaps, "COCO", partial(CocoMatches, overlaps), [overlaps.dataset.objects])

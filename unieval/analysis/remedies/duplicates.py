@@ -8,6 +8,7 @@ from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from unieval.analysis.remedies.trial import LEAST_GAIN, Applied, Fix, Trial, only
 from unieval.analysis.thresholds import tuning
@@ -134,13 +135,9 @@ class _Lanes:
         return int(np.argmax(np.array(merits[:-1]) > max(merits[:-1]) - _WORTH_MORE))
 
 
-_known: WeakKeyDictionary[Trial, _Lanes] = WeakKeyDictionary()
-
-
+@cached(WeakKeyDictionary(), key=lambda trial: trial)
 def _lanes_of(trial: Trial) -> _Lanes:
-    if trial not in _known:
-        _known[trial] = _Lanes(trial)
-    return _known[trial]
+    return _Lanes(trial)
 
 
 def _rematched(overlaps: Overlaps, kept: np.ndarray, iou: float) -> np.ndarray:
