@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from unieval.analysis.causes.diagnosis import Diagnosis
-from unieval.analysis.distribution.columns import spell
+from unieval.analysis.distribution.columns import limited_to
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import class_tally, share
-from unieval.analysis.distribution.variables import Variable, Variables
+from unieval.analysis.distribution.variables import Variables
 from unieval.analysis.wording import percent
 from unieval.core.conditions import OBJECTS, Condition, Conditions
 from unieval.core.dataset import Dataset
@@ -110,19 +110,13 @@ def _causes(
     return table.loc[is_news, columns].reset_index(drop=True)
 
 
-def _of_objects(name: str, variables: Variables) -> Variable:
-    variable = variables[name]
-    return variables[variable.halves[0]] if variable.subject == "either" else variable
-
-
 def _is_comparable(name: str, test: Variables, training: Variables) -> bool:
     if name not in training:
         return False
-    ours, theirs = _of_objects(name, test), _of_objects(name, training)
-    return (ours.unit, ours.is_metadata) == (
-        theirs.unit,
-        theirs.is_metadata,
-    ) and theirs.subject != "prediction"
+    ours, theirs = test.one_sided(name), training.one_sided(name)
+    return (
+        ours.unit == theirs.unit and ours.is_metadata == theirs.is_metadata and theirs.subject != "prediction"
+    )
 
 
 def _share(dataset: Dataset, variables: Variables, conditions: Conditions) -> float:
@@ -132,7 +126,7 @@ def _share(dataset: Dataset, variables: Variables, conditions: Conditions) -> fl
     for condition in conditions:
         if condition == OBJECTS:
             continue
-        variable = _of_objects(condition.variable, variables)
+        variable = variables.one_sided(condition.variable)
         column = (
             variable.source.take(dataset.objects.image) if variable.subject == "image" else variable.source
         )
@@ -143,10 +137,8 @@ def _share(dataset: Dataset, variables: Variables, conditions: Conditions) -> fl
             None in (condition.values or ()) or len(column.categories or ()) == 1
         )
         is_known &= column.present | is_tag
-        if condition.values is not None and column.categories is not None:
-            there = {*map(spell, column.categories)}
-            values = tuple(each for each in condition.values if each is None or spell(each) in there)
-            condition = msgspec.structs.replace(condition, values=values)
+        if column.categories is not None:
+            condition = limited_to(condition, column.categories)
         try:
             meets &= column.meets(condition)
         except InputError:  # a column of numbers in one set, and of words in the other

@@ -203,7 +203,7 @@ def subset_attributes(
 
 def _tells_apart(variable: Variable, variables: Variables) -> bool:
     """Neither the same everywhere, nor an id."""
-    column = (variables[variable.halves[0]] if variable.subject == "either" else variable).source
+    column = variables.one_sided(variable.name).source
     values = column.values[column.present]
     if not len(values):
         return False

@@ -212,7 +212,7 @@ class Comparison(Generic[Model]):
     def describe_wrong_predictions(self) -> str:
         """What the changes of objects leave out. Empty where those say it all, or a filter hides some."""
         task = self.a.dataset.task
-        if task.is_single_label or task.is_dense or not self.a.distribution.has_precision:
+        if task.has_mirrored_errors or not self.a.distribution.has_precision:
             return ""
         a, b = map(len, self.wrong_predictions())
         change = f"stay at {a:,}" if a == b else f"{'fall' if b < a else 'rise'} from {a:,} to {b:,}"

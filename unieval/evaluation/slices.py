@@ -31,11 +31,7 @@ def typed_conditions(distribution: Distribution, texts: Iterable[str]) -> Condit
     """From the command's `--where`."""
 
     def values_of(name: str) -> Any:
-        variable = distribution.variables.named(name)
-        is_discrete = (
-            distribution.variables[variable.halves[0]] if variable.subject == "either" else variable
-        ).discrete
-        return distribution.categories(name) if is_discrete else None
+        return distribution.categories(name) if distribution.variables.one_sided(name).discrete else None
 
     return tuple(read_where(text, values_of) for text in texts)
 

@@ -37,8 +37,7 @@ def changed_subsets(
     directions: dict[Any, Direction] = class_directions(differences)
     classes = {name for name, direction in directions.items() if direction == way}
     # A classifier's wrong prediction is its image's error again, but for the class that it names.
-    is_mirrored = a.dataset.task.is_single_label or a.dataset.task.is_dense
-    of_predictions = [name for name in attributes if name == CLASS or not is_mirrored]
+    of_predictions = [name for name in attributes if name == CLASS or not a.dataset.task.has_mirrored_errors]
     sides = {
         "objects": lost_objects(stronger, weaker, attributes, settings, classes),
         "predictions": wrong_predictions(stronger, weaker, of_predictions, settings),

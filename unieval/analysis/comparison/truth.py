@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 from unieval.analysis.comparison.images import shared_images
-from unieval.analysis.distribution.columns import spell
+from unieval.analysis.distribution.columns import limited_to
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.variables import Variables
 from unieval.core.conditions import Condition
@@ -47,9 +46,7 @@ def adapted(condition: Condition, distribution: Distribution) -> Condition:
     """The condition without the values, such as another model's own classes, that do not exist here."""
     if condition.values is None or not distribution.variables.named(condition.variable).discrete:
         return condition
-    known = {spell(value) for value in distribution.categories(condition.variable)}
-    values = tuple(value for value in condition.values if value is None or spell(value) in known)
-    return msgspec.structs.replace(condition, values=values)
+    return limited_to(condition, distribution.categories(condition.variable))
 
 
 def check_comparable(a: Distribution, b: Distribution) -> None:

@@ -1,8 +1,10 @@
 """The values of one variable, and which of them meet a condition."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,15 @@ FEW_NUMBERS = 12  # a column of whole numbers with no more values than this is d
 def spell(value: Value) -> str:
     """A discrete value as text, so that 7, 7.0 and "7" name the same thing."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def limited_to(condition: Condition, categories: Iterable[Value]) -> Condition:
+    """The condition without the values that are none of `categories`."""
+    if condition.values is None:
+        return condition
+    known = set(map(spell, categories))
+    values = tuple(value for value in condition.values if value is None or spell(value) in known)
+    return msgspec.structs.replace(condition, values=values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,7 +58,7 @@ def histogram(whole: Distribution, selected: Distribution, name: str) -> Histogr
         low, high = range_in_use(whole.table, least_confidence(selected.conditions))
         edges: np.ndarray | None = np.linspace(low, high, BARS + 1).round(6)
     else:
-        edges = _edges(whole, variable.halves[0] if variable.subject == "either" else name)
+        edges = _edges(whole, whole.variables.one_sided(name).name)
     if edges is None:
         return None
 

@@ -56,9 +56,7 @@ class Distribution:
 
     def categories(self, name: str) -> tuple[Value, ...]:
         """The values that a discrete variable can have."""
-        variable = self.variables.named(name)
-        if variable.subject == "either":
-            variable = self.variables[variable.halves[0]]
+        variable = self.variables.one_sided(name)
         return (variable.source if variable.load else self.column(name)).categories or ()
 
     def _load(self, variable: Variable) -> Column:
@@ -245,6 +243,11 @@ class Distribution:
         return (self.has_precision or self.has_recall) and all(
             self.subject_of(each) == "image" or self.is_on_classes(each) for each in conditions
         )
+
+    @property
+    def has_both_sides(self) -> bool:
+        """Whole images and classes, with both their misses and their false alarms."""
+        return self.whole_classes and self.has_precision and self.has_recall
 
     @property
     def weights(self) -> np.ndarray | None:

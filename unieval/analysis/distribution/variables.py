@@ -83,6 +83,11 @@ class Variables(Mapping[str, Variable]):
             raise InputError(f"There is no variable {name!r}. There are: {', '.join(list(self)[:40])}.")
         return self[name]
 
+    def one_sided(self, name: str) -> Variable:
+        """The variable itself, or the objects' half of one that each side has."""
+        variable = self.named(name)
+        return self[variable.halves[0]] if variable.subject == "either" else variable
+
     def plus(self, more: Iterable[Variable], key: Hashable = None) -> "Variables":
         return Variables([*self.values(), *more], key and (self.key, key))
 

@@ -27,8 +27,7 @@ class Pick(NamedTuple):
 
 def only_leading(distribution: Distribution, all_pairs: bool) -> Conditions:
     """What keeps extra predictions out of a class's row. Classification has none."""
-    task = distribution.dataset.task
-    return () if all_pairs or task.is_single_label or task.is_dense else (one_of("leading", True),)
+    return () if all_pairs or distribution.dataset.task.has_mirrored_errors else (one_of("leading", True),)
 
 
 class Picker:

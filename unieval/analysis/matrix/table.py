@@ -132,7 +132,7 @@ def difference_table(a: Distribution, b: Distribution, options: MatrixOptions, t
 
 def _as_shown(distribution: Distribution, options: MatrixOptions, *folded: np.ndarray) -> list[np.ndarray]:
     """Classification and label maps have no extra predictions, and mostly no misses."""
-    if distribution.dataset.task.is_single_label or distribution.dataset.task.is_dense:
+    if distribution.dataset.task.has_mirrored_errors:
         columns = None if any(each[:, -1].any() for each in folded) else -1
         folded = tuple(each[:-1, :columns] for each in folded)
     return [each.swapaxes(0, 1) if options.transpose else each for each in folded]

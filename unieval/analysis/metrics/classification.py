@@ -142,9 +142,7 @@ def two_by_two(distribution: Distribution, tally: Tally, samples: int) -> dict[s
     """Each class's four counts, and its specificity."""
     false_positives = tally.predictions - tally.correct
     negatives = samples - tally.objects
-    is_whole = distribution.classes & (
-        distribution.whole_classes and tally.has_precision and tally.has_recall
-    )
+    is_whole = distribution.classes & distribution.has_both_sides
     columns = {
         "tp": tally.found,
         "fp": false_positives,

@@ -70,7 +70,7 @@ class Multilabel(ScoringProtocol):
         if self._scores is not None:
             areas = self._scores.areas(images, distribution.classes)
             overall |= {"mAP": defined_mean(areas["AP"]), "roc_auc": defined_mean(areas["roc_auc"])}
-        if distribution.whole_classes and tally.has_precision and tally.has_recall:
+        if distribution.has_both_sides:
             count = np.count_nonzero(images)
             wrong = (tally.objects - tally.found + tally.predictions - tally.correct).sum()
             overall["hamming_loss"] = defined(share(wrong, count * np.count_nonzero(distribution.classes)))

@@ -56,13 +56,9 @@ def _causes(
         # Only test images belong to a visual cluster, so nobody could look for one in training.
         if (training and cause.rule not in known) or "cluster" in cause.attributes:
             continue
-        is_of_images = all(_is_of_images(distribution, each) for each in cause.conditions)
+        is_of_images = all(distribution.subject_of(each) == "image" for each in cause.conditions)
         which = subject(distribution, cause.conditions, "image" if is_of_images else _example(distribution))
         yield _more_of(distribution, which, (*cause.conditions, SIDES[cause.side]), known.get(cause.rule))
-
-
-def _is_of_images(distribution: Distribution, condition: Condition) -> bool:
-    return distribution.variables[condition.variable].subject == "image"
 
 
 def _example(distribution: Distribution) -> str:

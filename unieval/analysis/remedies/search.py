@@ -21,7 +21,7 @@ COLUMNS = ["kind", "sentence", "metric", "gain", "low", "high"]
 def obstacle(trial: Trial) -> str:
     """Why no remedy can be tried; empty if one can."""
     distribution = trial.distribution
-    if not (distribution.whole_classes and distribution.has_precision and distribution.has_recall):
+    if not distribution.has_both_sides:
         return (
             "Remedies follow filters on images, their metadata and Class. Any other would leave out misses "
             "or false alarms, and flatter the gain."

@@ -104,7 +104,7 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
 def _sweep(distribution: Distribution) -> Sweep:
     if distribution.dataset.predictions.score is None:
         raise InputError(NO_SCORES)
-    if not (distribution.whole_classes and distribution.has_precision and distribution.has_recall):
+    if not distribution.has_both_sides:
         raise InputError(
             "Thresholds follow filters on images, their metadata and Class. Any other would leave out misses "
             "or false alarms, and flatter the promise: remove it."

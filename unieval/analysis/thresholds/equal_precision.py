@@ -22,8 +22,7 @@ class AtPrecision(NamedTuple):
 def at_precision(distribution: Distribution, precision: float) -> AtPrecision | None:
     """None without scores, under conditions that would flatter it, or if no threshold can promise it."""
     Goal(precision=precision)  # It refuses an impossible one.
-    has_both_sides = distribution.whole_classes and distribution.has_precision and distribution.has_recall
-    if distribution.dataset.predictions.score is None or not has_both_sides:
+    if distribution.dataset.predictions.score is None or not distribution.has_both_sides:
         return None
     sweep = Sweep.of(distribution, groups_of(distribution.table.matches).of_image)
     if not sweep.total or math.isnan(threshold := promise(sweep, "precision", precision).threshold):
