@@ -1,5 +1,6 @@
 """Precision, recall and F1 from counts, and how sure a share is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,9 +58,13 @@ class Tally:
     def f1(self) -> np.ndarray:
         return np.where(self.has_precision and self.has_recall, f1_score(self.precision, self.recall), np.nan)
 
-    def total(self) -> "Tally":
-        counts = (self.objects.sum(), self.found.sum(), self.predictions.sum(), self.correct.sum())
+    def summed(self, add_up: Callable[[np.ndarray], np.ndarray]) -> "Tally":
+        """The same counts in a coarser grouping."""
+        counts = add_up(self.objects), add_up(self.found), add_up(self.predictions), add_up(self.correct)
         return Tally(*counts, self.has_precision, self.has_recall)
+
+    def total(self) -> "Tally":
+        return self.summed(np.sum)
 
 
 def tallied(distribution: Distribution) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -1,6 +1,6 @@
 """The matrix as it is shown: folded along the axis, with each line's rates."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
@@ -63,14 +63,7 @@ def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np
     counts = count_cells(distribution, options.all_pairs, PART_VARIABLES[options.mode])
     axis = fold(tree, options, counts.totals(counts.true), counts.mixed_up_with)
     [values] = _as_shown(distribution, options, counts.folded(axis.line_of_class, len(axis)))
-    by_class = class_tally(distribution)
-    tally = replace(
-        by_class,
-        objects=axis.sums(by_class.objects),
-        found=axis.sums(by_class.found),
-        predictions=axis.sums(by_class.predictions),
-        correct=axis.sums(by_class.correct),
-    )
+    tally = class_tally(distribution).summed(axis.sums)
     rates = {"precision": tally.precision, "recall": tally.recall}
     dataset = distribution.dataset
     ranks_labels = dataset.task.is_multilabel and dataset.predictions.score is not None

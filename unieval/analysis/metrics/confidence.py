@@ -5,6 +5,7 @@ import pandas as pd
 
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import Tally, share
+from unieval.analysis.metrics.rates import rates_of
 from unieval.core.outcomes import OUTCOMES, Outcome
 from unieval.matching.arrays import count_before
 
@@ -40,8 +41,7 @@ def threshold_curve(unthresholded: Distribution, thresholds: np.ndarray) -> pd.D
         unthresholded.has_precision,
         unthresholded.has_recall,
     )
-    rates = {"precision": tally.precision, "recall": tally.recall, "f1": tally.f1}
-    return pd.DataFrame(rates, index=pd.Index(thresholds, name="threshold"))
+    return pd.DataFrame(rates_of(tally), index=pd.Index(thresholds, name="threshold"))
 
 
 def outcomes_by_confidence(

@@ -7,10 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.distribution.rates import Tally, defined, outcome_counts
+from unieval.analysis.distribution.rates import Tally, defined, outcome_counts, tallied
 from unieval.analysis.subsets.settings import MOST_CONDITIONS
 from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions
-from unieval.core.outcomes import Outcome
 
 _CLASSES = ("class", "true_class", "predicted_class")
 
@@ -42,17 +41,14 @@ def explain(distribution: Distribution, conditions: Conditions) -> Explanation:
     metric = (
         "f1" if subset.has_recall and subset.has_precision else "recall" if subset.has_recall else "precision"
     )
-    is_correct = context.table.outcome == Outcome.CORRECT
 
     def score(some: Conditions) -> float:
         part = context.where(some)
-        counted = (part.objects, part.objects & is_correct, part.predictions, part.predictions & is_correct)
-        objects, found, predictions, correct = (np.asarray(part.table.count(each)) for each in counted)
-        return float(
-            getattr(
-                Tally(objects, found, predictions, correct, subset.has_precision, subset.has_recall), metric
-            )
+        objects, found, predictions, correct = (
+            np.asarray(part.table.count(rows)) for _, rows in tallied(part)
         )
+        tally = Tally(objects, found, predictions, correct, subset.has_precision, subset.has_recall)
+        return float(getattr(tally, metric))
 
     sizes = range(len(others) + 1) if len(others) <= MOST_CONDITIONS else (0, len(others))
     scores = {frozenset(some): score(some) for size in sizes for some in combinations(others, size)}

@@ -9,6 +9,7 @@ import pandas as pd
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import Tally, share
 from unieval.analysis.groups import Groups, groups_of
+from unieval.analysis.metrics.rates import rates_of
 from unieval.analysis.thresholds import tuning
 from unieval.analysis.thresholds.goal import Goal, Rate
 from unieval.analysis.thresholds.promises import Promise, evidence, promise
@@ -131,10 +132,7 @@ def _low(sweep: Sweep, rate: Rate, threshold: float) -> float:
 
 
 def _results(tally: Tally, images: int) -> dict[str, np.ndarray]:
-    return {
-        "precision": tally.precision,
-        "recall": tally.recall,
-        "f1": tally.f1,
+    return rates_of(tally) | {
         "predictions": tally.predictions,
         "misses_per_100_images": 100 * share(tally.objects - tally.found, images),
         "false_alarms_per_100_images": 100 * share(tally.predictions - tally.correct, images),
@@ -142,11 +140,9 @@ def _results(tally: Tally, images: int) -> dict[str, np.ndarray]:
 
 
 def _totals(tally: Tally, is_counted: np.ndarray, images: int) -> dict[str, float]:
-    objects, predictions, correct = (
-        each[is_counted].sum() for each in (tally.objects, tally.predictions, tally.correct)
-    )
-    results = _results(Tally(objects, correct, predictions, correct), images)
-    return {"objects": int(objects)} | {
+    total = tally.summed(lambda counts: counts[is_counted].sum())
+    results = _results(total, images)
+    return {"objects": int(total.objects)} | {
         name: float(value) if is_counted.any() else np.nan for name, value in results.items()
     }
 
