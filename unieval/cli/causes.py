@@ -39,11 +39,9 @@ def causes(inputs: Inputs, as_json: bool) -> None:
             row["rule"],
             f"{side_noun(evaluation.dataset.task, row['side'])}s".capitalize(),
             f"{row['count']:,}",
-            *(
-                wording.percent(row["observed"]),
-                wording.percent(row["expected"]),
-                f"{row['excess_errors']:,.0f}",
-            ),
+            wording.percent(row["observed"]),
+            wording.percent(row["expected"]),
+            f"{row['excess_errors']:,.0f}",
         ]
         for row in table.to_dict("records")
     ]

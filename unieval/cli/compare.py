@@ -7,7 +7,7 @@ import click
 
 from unieval.cli.gating import check_json, exit_if_failed, gates_of, gates_option, min_loss_option
 from unieval.cli.inputs import Inputs, command
-from unieval.cli.options import json_option
+from unieval.cli.options import json_option, option
 from unieval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,9 +20,8 @@ _CLASSES_SHOWN, _SUBSETS_SHOWN = 20, 10
 precision_option = click.option(
     "--precision", type=float, help="Put each model at the threshold that promises this, such as 0.9."
 )
-shared_images_option = click.option(
-    "--shared-images",
-    "--shared_images",
+shared_images_option = option(
+    "shared-images",
     is_flag=True,
     help="If the models cover different images, compare them on those that they share.",
 )

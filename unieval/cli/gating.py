@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unieval.cli.evaluate import GATE_FAILED
+from unieval.cli.options import option
 from unieval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,9 +15,8 @@ if TYPE_CHECKING:
     from unieval.evaluation.gates import Check
 
 gates_option = click.option("--gates", "gates_file", metavar="FILE", help="Slices and gates, in TOML.")
-min_loss_option = click.option(
-    "--min-loss",
-    "--min_loss",
+min_loss_option = option(
+    "min-loss",
     type=click.FloatRange(0, 1),
     metavar="FRACTION",
     help="The smallest clear loss against the baseline that fails.  [default: 0.01]",

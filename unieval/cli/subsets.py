@@ -58,13 +58,10 @@ def subsets(
     else:
         measures = measures_of(listed, evaluation.variables, evaluation.dataset.task)
         shown = [measures[name] for name in _COLUMNS]
-        rows = [[measure.words(row) for measure in shown] for row in range(len(listed))]
-        headers = [measure.title for measure in shown]
-        headers.append("Verdict")
-        for row, rule in zip(rows, listed.to_dict("records"), strict=True):
-            row.append(standing(rule))
-        if everything:
-            headers.append("Significant")
-            for row, is_significant in zip(rows, listed["significant"], strict=True):
-                row.append("yes" if is_significant else "no")
+        rows = [
+            [*(measure.words(row) for measure in shown), standing(rule)]
+            + ["yes" if rule["significant"] else "no"] * everything
+            for row, rule in enumerate(listed.to_dict("records"))
+        ]
+        headers = [*(measure.title for measure in shown), "Verdict"] + ["Significant"] * everything
         terminal.print_table(headers, rows)

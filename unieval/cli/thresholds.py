@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from unieval.cli.inputs import Inputs, command, one_model
-from unieval.cli.options import json_option
+from unieval.cli.options import json_option, option
 
 
 @command(one_model)
 @click.option("--precision", type=float, help="The precision to promise, such as 0.9.")
 @click.option("--recall", type=float, help="The recall to promise.")
-@click.option("--miss-cost", "--miss_cost", type=float, help="What a miss costs.  [default: 1]")
-@click.option("--false-alarm-cost", "--false_alarm_cost", type=float, help="And a false alarm.  [default: 1]")
+@option("miss-cost", type=float, help="What a miss costs.  [default: 1]")
+@option("false-alarm-cost", type=float, help="And a false alarm.  [default: 1]")
 @click.option("--by-class/--overall", default=True, help="A threshold for each class, or one for all.")
 @click.option("-o", "--output", metavar="FILE", help="Write them as JSON, for --confidence FILE.")
 @json_option
