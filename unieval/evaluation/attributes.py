@@ -18,7 +18,7 @@ from unieval.imaging import semantic
 from unieval.imaging.clusters import Clusters, described, find_clusters
 from unieval.imaging.jobs import Job
 from unieval.imaging.statistics import STATISTICS
-from unieval.imaging.survey import Survey
+from unieval.imaging.survey import Looks, Survey
 
 _IN_TRAINING = "Also in training"
 _NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|index))$|[a-z]I[dD]$")
@@ -84,9 +84,9 @@ def _statistics(survey: Survey, taken: Variables) -> list[Variable]:
 def _clusters(survey: Survey, taken: Variables) -> list[Variable]:
     """The user's embeddings of whole images win over the pixels."""
     embeddings = survey.dataset.embeddings
-    job: Callable[[], Job[Any]]
+    job: Callable[[], Job[Looks]]
     if embeddings is not None and embeddings.per == "image":
-        job = cache(lambda: Job(lambda progress: find_clusters(embeddings.values)))
+        job = cache(lambda: Job(lambda progress: Looks({}, find_clusters(embeddings.values))))
     elif survey.dataset.pictures is not None:
         job = survey.looks
     else:
@@ -95,8 +95,6 @@ def _clusters(survey: Survey, taken: Variables) -> list[Variable]:
     @cache
     def clusters() -> Clusters:
         found = job().result()
-        if isinstance(found, Clusters):
-            return described(found, survey.dataset, {})
         return described(found.clusters, survey.dataset, found.statistics)
 
     return [

@@ -151,9 +151,7 @@ class History(Generic[Model]):
         """
         drops = self.timeline.drops
         conditions = [self.timeline.basis.places[at].conditions for at in drops.index]
-        return drops.assign(conditions=pd.Series(conditions, drops.index, object).to_numpy()).reset_index(
-            drop=True
-        )
+        return drops.reset_index(drop=True).assign(conditions=pd.Series(conditions, dtype=object))
 
     def compare(self, baseline: str | None = None, model: str | None = None) -> Comparison[Model]:
         """Two of the models. By default the best of the earlier ones, and the latest."""

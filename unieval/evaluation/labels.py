@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Generic
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from unieval.analysis.label_issues.correction import Correction
 from unieval.analysis.label_issues.fixes import Fix, fixes_in, fixes_of
 from unieval.core.dataset import Dataset
 from unieval.core.errors import InputError
+from unieval.evaluation.results import Model
 from unieval.export.coco import CocoDocument
 from unieval.export.converted import converted
 from unieval.export.fitting import fitted
@@ -30,13 +31,6 @@ from unieval.export.spreadsheet import to_csv
 from unieval.geometry.masks import Masks
 from unieval.readers.io.files import Files, suffix
 
-
-class _Evaluated(Protocol):
-    @property
-    def distribution(self) -> Distribution: ...
-
-
-Result = TypeVar("Result", bound=_Evaluated)
 # Any other ending, such as that of "fixed.v2", is part of a folder's name.
 _ENDINGS = {".zip", ".json", ".jsonl", ".ndjson", ".xml", ".txt", ".yaml", ".yml", ".npy", ".html"}
 _ENDINGS |= {".csv", ".tsv", ".tab", ".dat", ".xls", ".xlsx", ".xlsm", ".parquet", ".tar", ".gz", ".tgz"}
@@ -82,7 +76,7 @@ def _named_like(evaluated: Dataset, whole: Dataset) -> Dataset:
     return replace(whole, images=images, classes=evaluated.classes)
 
 
-class CorrectedTruth(Generic[Result]):
+class CorrectedTruth(Generic[Model]):
     """The truth with some fixes: rows of `label_issues()`, or their `fix` keys. The original is untouched."""
 
     def __init__(
@@ -90,7 +84,7 @@ class CorrectedTruth(Generic[Result]):
         original: Dataset,
         fixes: pd.DataFrame | Iterable[str],
         boxes_as_masks: bool,
-        evaluate: Callable[[Dataset], Result],
+        evaluate: Callable[[Dataset], Model],
     ) -> None:
         self._original, self._evaluate, self._fixes = original, evaluate, fixes_in(fixes)
         self._boxes_as_masks, self._is_table = boxes_as_masks, not original.task.has_shapes
@@ -101,7 +95,7 @@ class CorrectedTruth(Generic[Result]):
         return fitted(Correction.of(self._original, self._fixes, self._boxes_as_masks))
 
     @cached_property
-    def evaluation(self) -> Result:
+    def evaluation(self) -> Model:
         """The model against the corrected truth, at the same thresholds. Its own fixes favour it."""
         whole = self._original.whole_truth and (lambda: self._of_whole_truth.corrected())
         # No files hold these labels, so further fixes to them cannot be written back.

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 import pandas as pd
@@ -26,9 +26,6 @@ from unieval.evaluation.attributes import concept_variables, dataset_variables
 from unieval.evaluation.notes import notes_on
 from unieval.matching.matches import Matches, match
 from unieval.matching.pairs import PairTable
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -32,21 +32,14 @@ def against_training(distribution: Distribution, diagnosis: Diagnosis, *, wait: 
     if training is None:
         raise InputError('There is no training set. Give its labels with the option "training".')
     variable, repeated = in_training(distribution.variables), training.repeated
-    has_compared = isinstance(variable, CopiesVariable) and (wait or variable.job().ready)
-    if isinstance(variable, CopiesVariable) and has_compared:
-        repeated = variable.job().result() | dict(repeated)
-    labels, is_repeated = training.labels, one_of(variable.name, True)
-    if isinstance(variable, CopiesVariable) and not has_compared:  # its values would have to be waited for
-        is_repeated = one_of("image", *repeated)
-    return training_set(
-        distribution,
-        diagnosis,
-        labels,
-        _variables(labels, distribution.dataset),
-        repeated,
-        is_repeated,
-        has_compared,
-    )
+    is_repeated, has_compared = one_of(variable.name, True), False
+    if isinstance(variable, CopiesVariable):
+        if wait or variable.job().ready:
+            repeated, has_compared = variable.job().result() | dict(repeated), True
+        else:  # its values would have to be waited for
+            is_repeated = one_of("image", *repeated)
+    labels, variables = training.labels, _variables(training.labels, distribution.dataset)
+    return training_set(distribution, diagnosis, labels, variables, repeated, is_repeated, has_compared)
 
 
 def _variables(labels: Dataset, test: Dataset) -> Variables:

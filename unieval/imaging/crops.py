@@ -98,7 +98,8 @@ def _cut_image(dataset: Dataset, framings: list[Framing], pixels: int) -> dict[F
         picture = view_through(dataset, opened, window, (pixels, pixels))
         if gain > 1:
             picture = picture.point(_brightening(gain))
-        thumbnail = subject_of(dataset, opened, framing, (THUMBNAIL, THUMBNAIL))
+        subject = framing.subject or whole_image(dataset, opened.size)
+        thumbnail = view_through(dataset, opened, subject, (THUMBNAIL, THUMBNAIL))
         crops[framing] = Crop(window, np.asarray(picture), np.asarray(thumbnail), gain > 1)
     return crops
 
@@ -143,10 +144,6 @@ def _inside(start: float, side: float, box_start: float, box_length: float, leng
     """Along one axis: a window moved into the image, but never off its box."""
     start = (length - side) / 2 if side >= length else min(max(start, 0), length - side)
     return min(max(start, box_start + box_length - side), box_start)
-
-
-def subject_of(dataset: Dataset, opened: Opened, framing: Framing, size: tuple[int, int]) -> Image.Image:
-    return view_through(dataset, opened, framing.subject or whole_image(dataset, opened.size), size)
 
 
 def view_through(dataset: Dataset, opened: Opened, window: Box, size: tuple[int, int]) -> Image.Image:

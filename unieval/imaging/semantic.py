@@ -109,9 +109,9 @@ def meanings(model: ModelName = None) -> Measure:
     return Measure(encoder.fingerprint, doing, _PIXELS, encoder.pictures, encoder.batch)
 
 
-def embed(pictures: Sequence[Image.Image], origins: set[str] | None, model: ModelName = None) -> np.ndarray:
+def embed(pictures: Sequence[Image.Image], origins: set[str] | None) -> np.ndarray:
     """A unit vector for each RGB crop. The model sees no pixels again that the cache still holds."""
-    encoder = _encoder(model_name(model))
+    encoder = _encoder(model_name())
     keys = [key_of(picture.size, picture.tobytes()) for picture in pictures]
     with Rows(shelf("crops", encoder.fingerprint), origins) as kept:
         known = {keys[at]: vector for at, vector in kept.find(keys).items()}

@@ -89,10 +89,7 @@ class Diagnosis:
         return pd.DataFrame(rows, columns=names)
 
 
-def diagnose(
-    distribution: Distribution, attributes: Sequence[str], settings: SubsetSettings | None = None
-) -> Diagnosis:
-    settings = settings or SubsetSettings()
+def diagnose(distribution: Distribution, attributes: Sequence[str], settings: SubsetSettings) -> Diagnosis:
     found = weak_rules(distribution, attributes, settings)
     singles = [
         attribute_factor(each, distribution.dataset)

@@ -20,7 +20,6 @@ class Differences:
 
     overall: pd.DataFrame  # by metric
     by_class: dict[str, pd.DataFrame]  # for each metric, by class; `clear` allows for their number
-    resamples: int
 
 
 def differences(a: Distribution, b: Distribution, progress: Progress = silent) -> Differences:
@@ -28,8 +27,6 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
     groups = max(int(each.max(initial=0)) for each in group_places) + 1
     classes, *class_places = united(a.dataset.classes.names, b.dataset.classes.names)
     sides = resampled((a, b), group_places, progress)
-    resamples = len(sides[0]) - 1
-
     labelled, changed = _evidence((a, b), group_places, class_places, (groups, len(classes)))
     names = pd.Index(list(sides[0][0].overall | sides[1][0].overall), name="metric")
     values = np.array(
@@ -40,7 +37,7 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
 
     by_class = {}
     for name in (name for name in sides[0][0].by_class if name in sides[1][0].by_class):
-        values = np.full((2, resamples + 1, len(classes)), np.nan)
+        values = np.full((2, len(sides[0]), len(classes)), np.nan)
         for at, (side, places) in enumerate(zip(sides, class_places, strict=True)):
             values[at][:, places] = [each.by_class[name] for each in side]
         units = (changed if METRICS[name].is_counted else labelled).by_class
@@ -48,7 +45,7 @@ def differences(a: Distribution, b: Distribution, progress: Progress = silent) -
         frame.loc[np.maximum(units, labelled.by_class) < FEWEST_UNITS, ["low", "high"]] = np.nan
         frame["clear"] = discoveries(frame["p_value"].to_numpy())
         by_class[name] = frame
-    return Differences(table, by_class, resamples)
+    return Differences(table, by_class)
 
 
 def discoveries(p_values: np.ndarray) -> np.ndarray:

@@ -86,12 +86,11 @@ def _crowding(dataset: Dataset, taken: Variables) -> list[Variable]:
     of_images = TruthVariable(
         name, f"{title} in the image", "image", help, load=partial(objects_in_image, dataset)
     )
-    load = partial(_of_each_object, dataset, of_images)
+
+    def load() -> Column:
+        return of_images.source.take(dataset.objects.image)
+
     return [of_images, Variable(of_images.halves[0], f"{title} in its image", "object", help, load=load)]
-
-
-def _of_each_object(dataset: Dataset, of_images: Variable) -> Column:
-    return of_images.source.take(dataset.objects.image)
 
 
 def _companions(dataset: Dataset, taken: Variables, most: int) -> list[Variable]:

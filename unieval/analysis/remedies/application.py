@@ -1,7 +1,6 @@
 """A model's data with a remedy applied."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +11,8 @@ from unieval.core.reading import Note
 from unieval.core.threshold import Threshold
 
 
-class Remedied(NamedTuple):
-    dataset: Dataset
-    threshold: Threshold
-    source: np.ndarray  # each prediction's row before the remedy
-
-
-def applied(fix: Fix, original: Distribution, is_held_out: bool) -> Remedied:
+def applied(fix: Fix, original: Distribution, is_held_out: bool) -> tuple[Dataset, Threshold, np.ndarray]:
+    """The new data, the threshold to judge it at, and each prediction's row before the remedy."""
     dataset = original.dataset
     fix.require(dataset)
     predictions, source = fix.apply(dataset)
@@ -28,4 +22,4 @@ def applied(fix: Fix, original: Distribution, is_held_out: bool) -> Remedied:
     threshold = fix.threshold(Trial(original).threshold)
     known = tuple(each for each in threshold.by_class if each[0] in dataset.classes.names)
     after = replace(dataset, predictions=predictions, reading=reading)
-    return Remedied(after, Threshold(threshold.overall, known), source)
+    return after, Threshold(threshold.overall, known), source
