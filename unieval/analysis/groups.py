@@ -247,11 +247,14 @@ def _without(left_out: np.ndarray, surplus: np.ndarray, trials: np.ndarray) -> n
     return _centred(left_out.astype(int), surplus, trials) * ~left_out
 
 
-def _within(codes: np.ndarray, surplus: np.ndarray) -> _Togetherness:
-    def over_pairs(values: np.ndarray) -> float:
-        return float((np.bincount(codes, values) ** 2).sum() - values @ values)
+def over_pairs(group: np.ndarray, values: np.ndarray) -> float:
+    """The sum of products over the pairs of different members of a group."""
+    sums = np.bincount(group, values)
+    return float(sums @ sums - values @ values)
 
-    return _togetherness(surplus, over_pairs(surplus), 2 * over_pairs(surplus**2))
+
+def _within(codes: np.ndarray, surplus: np.ndarray) -> _Togetherness:
+    return _togetherness(surplus, over_pairs(codes, surplus), 2 * over_pairs(codes, surplus**2))
 
 
 def _togetherness(surplus: np.ndarray, products: float, variance: float) -> _Togetherness:

@@ -26,8 +26,7 @@ _NAMED = 10
 
 def default_gate(compared: Comparison[Evaluation], gates: Gates, named: Slices) -> Iterator[GateResult]:
     """A failure for each place with a clear loss that matters, and a pass for the others together."""
-    usual = metadata_slices(compared.b.distribution)
-    slices = {name: each for name, each in usual.items() if each not in named.values()} | dict(named)
+    slices = {**metadata_slices(compared.b.distribution, named), **named}
     by_slice: dict[str, Differences] = {}
     for name, conditions in slices.items():
         try:

@@ -14,6 +14,7 @@ from unieval.imaging.features import THUMBNAIL
 from unieval.imaging.layout import arrange, cell_places
 from unieval.imaging.likeness import pair_features
 from unieval.imaging.sampling import sample, tiles_of_like_kind
+from unieval.matching.arrays import first_of_each
 from unieval.matching.pairs import PairTable
 
 Order = Literal["similarity", "meaning", "errors", "confidence", "low_confidence", "iou", "low_iou", "images"]
@@ -157,8 +158,8 @@ def _worst_images(table: PairTable, members: np.ndarray) -> tuple[np.ndarray, np
         members = members[np.argsort(-table.weight[members], kind="stable")]
     image, wrong = table.image[members], is_error(table, members)
     absent = 2 * len(members)
-    first = np.full(len(table.dataset.images), absent)
-    np.minimum.at(first, image, np.arange(len(members)) + len(members) * ~wrong)
+    turn = np.arange(len(members)) + len(members) * ~wrong
+    first = first_of_each(image, turn, len(table.dataset.images), absent)
     errors, present = table.count_by(image[wrong], members[wrong], len(first)), first < absent
     return members[first[present] % max(len(members), 1)], -errors[present]
 

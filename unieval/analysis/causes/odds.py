@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unieval.analysis.groups import over_pairs
+
 RIDGE = 1.0  # shrinks each level towards the whole, as a prior with a deviation of 1 in log odds would
 _SWEEPS, _LONGEST_STEP, _SETTLED = 12, 2.0, 0.01
 _FREEDOM = 2 / 3  # of a group: counts of errors have heavier tails than Student's t assumes
@@ -118,17 +120,14 @@ class Odds:
 
     def correlation(self, among: np.ndarray | float = 1) -> float:
         """How alike two trials of one group fare, from 0 to 1."""
-        alike, at_most = (self._over_pairs(each * among) for each in (self.residual, np.sqrt(self.variance)))
+        alike, at_most = (
+            over_pairs(self.group, each * among) for each in (self.residual, np.sqrt(self.variance))
+        )
         return float(np.clip(alike / max(at_most, _TINY), 0, 1))
 
     @cached_property
     def _usual_correlation(self) -> float:
         return self.correlation()
-
-    def _over_pairs(self, values: np.ndarray) -> float:
-        """The sum of products over the pairs of different trials in a group."""
-        sums = np.bincount(self.group, values)
-        return float(sums @ sums - values @ values)
 
     def totals(self, codes: np.ndarray) -> np.ndarray:
         """For each code: its trials, its failures, and the failures that the model expects."""
@@ -182,11 +181,11 @@ class Odds:
         independent *= weight.sum() / (self._information @ news**2)
         scatter = news * self.residual
         scatter -= weight * scatter.sum() / weight.sum()  # a real effect is no scatter
-        usual = self._usual_correlation * self._over_pairs(news * np.sqrt(self.variance)) / weight.sum()
+        usual = self._usual_correlation * over_pairs(self.group, news * np.sqrt(self.variance)) / weight.sum()
         # The fewer groups bear the weight, the more of their scatter went into the effect, and the less
         # is known of it.
-        shared = np.clip(self._over_pairs(weight) / weight.sum() ** 2, _TINY, 1 - _TINY)
-        seen = (1 + self._over_pairs(scatter) / max(scatter @ scatter, _TINY)) / (1 - shared) - 1
+        shared = np.clip(over_pairs(self.group, weight) / weight.sum() ** 2, _TINY, 1 - _TINY)
+        seen = (1 + over_pairs(self.group, scatter) / max(scatter @ scatter, _TINY)) / (1 - shared) - 1
         variance = independent * (1 + max(usual, seen, 0))
         p = max(
             binomial_tail(trials, failures, expected, variance),

@@ -32,14 +32,14 @@ def shared_images(dataset: Dataset, other: Dataset) -> np.ndarray:
 
 def on_images(dataset: Dataset, is_kept: np.ndarray) -> Dataset:
     images, renumbered = np.flatnonzero(is_kept), (np.cumsum(is_kept) - 1).astype(np.int32)
-    objects = _taken(dataset.objects, np.flatnonzero(is_kept[dataset.objects.image]))
-    predictions = _taken(dataset.predictions, np.flatnonzero(is_kept[dataset.predictions.image]))
+    objects = at_rows(dataset.objects, np.flatnonzero(is_kept[dataset.objects.image]))
+    predictions = at_rows(dataset.predictions, np.flatnonzero(is_kept[dataset.predictions.image]))
     if embeddings := dataset.embeddings:
         kept = is_kept if embeddings.per == "image" else is_kept[dataset.objects.image]
         embeddings = replace(embeddings, values=embeddings.values[kept])
     return replace(
         dataset,
-        images=_taken(dataset.images, images),
+        images=at_rows(dataset.images, images),
         objects=replace(objects, image=renumbered[objects.image]),
         predictions=replace(predictions, image=renumbered[predictions.image]),
         pictures=dataset.pictures and _SomePictures(dataset.pictures, images),
@@ -48,7 +48,7 @@ def on_images(dataset: Dataset, is_kept: np.ndarray) -> Dataset:
     )
 
 
-def _taken(table: Table, rows: np.ndarray) -> Table:
+def at_rows(table: Table, rows: np.ndarray) -> Table:
     def take(column: object) -> object:
         match column:
             case np.ndarray() | Shapes():

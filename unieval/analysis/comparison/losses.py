@@ -16,7 +16,8 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.groups import shared_groups
 from unieval.analysis.metrics.resampling import ALPHA
 from unieval.analysis.wording import describe
-from unieval.core.conditions import Conditions, one_of
+from unieval.core.conditions import one_of
+from unieval.core.slices import Slices
 from unieval.matching.arrays import starts_run
 
 EVERYTHING = "Everything"
@@ -25,13 +26,13 @@ _FEW_VALUES = 12
 _FAMILY_RISK, _VANISHING_RISK = 0.0075, 0.01
 
 
-def metadata_slices(distribution: Distribution) -> dict[str, Conditions]:
-    """A slice for each value of the metadata that has few, such as the scene."""
+def metadata_slices(distribution: Distribution, named: Slices) -> Slices:
+    """A slice for each value of the metadata that has few, such as the scene, unless it is `named`."""
     variables = distribution.variables
     names = (name for name, each in variables.items() if each.is_metadata and each.discrete)
     few = (name for name in names if 1 < len(distribution.categories(name)) <= _FEW_VALUES)
     conditions = (one_of(name, value) for name in few for value in distribution.categories(name))
-    return {describe(each, variables): (each,) for each in conditions}
+    return {describe(each, variables): (each,) for each in conditions if (each,) not in named.values()}
 
 
 def loss_tests(

@@ -191,26 +191,18 @@ def _labels(dataset: Dataset) -> list[Variable]:
         ),
     ]
     if dataset.classes.groups is not None:
-        group = class_column(dataset.classes, "group")
-        variables += both_sides(
-            dataset,
-            "group",
-            "class group",
-            "The outermost group of its class.",
-            lambda side: group.take(side.label),
-            discrete=True,
-        )
+        variables += _of_class(dataset, "group", "The outermost group of its class.")
     if dataset.classes.frequency is not None:
-        frequency = class_column(dataset.classes, "frequency")
-        variables += both_sides(
-            dataset,
-            "frequency",
-            "class frequency",
-            "Whether its class is rare, common or frequent in the training set.",
-            lambda side: frequency.take(side.label),
-            discrete=True,
-        )
+        help = "Whether its class is rare, common or frequent in the training set."
+        variables += _of_class(dataset, "frequency", help)
     return variables
+
+
+def _of_class(dataset: Dataset, name: str, help: str) -> list[Variable]:
+    column = class_column(dataset.classes, name)
+    return both_sides(
+        dataset, name, f"class {name}", help, lambda side: column.take(side.label), discrete=True
+    )
 
 
 def shape_variables(dataset: Dataset) -> list[Variable]:

@@ -52,13 +52,9 @@ class Basis:
     @classmethod
     def of(cls, some: Sequence[Distribution], named: Slices) -> "Basis":
         """From a few of the models. Besides the `named` slices, there is one for each value of metadata."""
-        first, lead = (
-            some[0],
-            reduce(leading_model, (each.table.matches for each in some)),
-        )
-        usual = {name: each for name, each in metadata_slices(first).items() if each not in named.values()}
+        first, lead = some[0], reduce(leading_model, (each.table.matches for each in some))
         places = [Place("overall", EVERYTHING, (), first.table.count(first.objects))]
-        for name, conditions in {**named, **usual}.items():
+        for name, conditions in {**named, **metadata_slices(first, named)}.items():
             try:
                 part = first.where(conditions)
             except InputError as error:

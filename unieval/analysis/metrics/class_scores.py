@@ -4,12 +4,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import share
 from unieval.matching.arrays import run_lengths
 
 _BLOCK = 4_000_000  # scores handled at a time
+
+
+def curve_rates(
+    true: np.ndarray, false: np.ndarray, false_above: np.ndarray, positives: ArrayLike, negatives: ArrayLike
+) -> dict[str, np.ndarray]:
+    """From the true and false samples that reach each threshold, and the false ones that exceed it."""
+    return {
+        "recall": share(true, positives),
+        "precision": true / (true + false),
+        "false_positive_rate": share(false, negatives),
+        "outscored": 1 - share((false + false_above) / 2, negatives),  # a tie counts half
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +85,7 @@ class Scores:
         false_above = negatives - (
             np.searchsorted(every, cuts, "right") - np.searchsorted(own, cuts, "right")
         )
-        return {
-            "recall": true / len(own),
-            "precision": true / (true + false),
-            "false_positive_rate": share(false, negatives),
-            "outscored": 1 - share((false + false_above) / 2, negatives),  # a tie counts half
-        }
+        return curve_rates(true, false, false_above, len(own), negatives)
 
     @cached_property
     def areas(self) -> dict[str, np.ndarray]:

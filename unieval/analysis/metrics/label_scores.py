@@ -4,6 +4,7 @@ import numpy as np
 
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import share
+from unieval.analysis.metrics.class_scores import curve_rates
 from unieval.core.outcomes import Outcome
 from unieval.matching.arrays import inverse, running_total, stable_order, starts_run
 from unieval.matching.matches import Matches
@@ -49,12 +50,7 @@ class LabelScores:
         true = np.where(is_scored, hits[self._through[rows]] - hits[first], positives)
         false = np.where(is_scored, alarms[self._through[rows]] - alarms[first], negatives)
         false_above = alarms[self._above[rows]] - alarms[first]
-        return label, {
-            "recall": true / positives,
-            "precision": true / (true + false),
-            "false_positive_rate": share(false, negatives),
-            "outscored": 1 - share((false + false_above) / 2, negatives),  # a tie counts half
-        }
+        return label, curve_rates(true, false, false_above, positives, negatives)
 
     def areas(self, images: np.ndarray, classes: np.ndarray) -> dict[str, np.ndarray]:
         """Each class's area under its ROC curve, and its average precision."""

@@ -17,6 +17,7 @@ from unieval.analysis.thresholds.sweep import Sweep
 from unieval.analysis.thresholds.tuning import FOLDS, Gain
 from unieval.core.cores import on_all_cores
 from unieval.core.dataset import Dataset
+from unieval.core.words import listed
 from unieval.geometry.boxes import Boxes, box_iou
 from unieval.matching.matches import match
 from unieval.matching.overlaps import LOWEST_COCO_IOU, Overlaps, find_overlaps
@@ -85,8 +86,7 @@ class BoxCorrection(Fix):
                     faults.append(f"{amount} too {ways[int(off > 0)]}")
         if not faults:
             return "Leave the boxes as they are."
-        listed = " and ".join(filter(None, (", ".join(faults[:-1]), faults[-1])))
-        return f"Correct the boxes: they are {listed}."
+        return f"Correct the boxes: they are {listed(faults, most=len(faults))}."
 
     def settings(self) -> dict[str, Any]:
         axes = {

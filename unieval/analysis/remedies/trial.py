@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import msgspec
 import numpy as np
 
+from unieval.analysis.comparison.images import at_rows
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import Tally
 from unieval.analysis.groups import groups_of
@@ -144,7 +145,4 @@ def changed(predictions: Predictions, **columns: Any) -> Applied:
 
 def only(predictions: Predictions, is_kept: np.ndarray) -> Applied:
     rows = np.flatnonzero(is_kept)
-    columns: dict[str, Any] = {
-        name: each[rows] for name, each in vars(predictions).items() if each is not None
-    }
-    return Applied(replace(predictions, **columns), rows)
+    return Applied(at_rows(predictions, rows), rows)

@@ -23,9 +23,7 @@ class Rules:
 
     @classmethod
     def joined(cls, parts: Sequence["Rules"]) -> "Rules":
-        return cls(
-            *(np.concatenate(each) for each in zip(*((p.terms, p.counts) for p in parts), strict=True))
-        )
+        return cls(np.concatenate([p.terms for p in parts]), np.concatenate([p.counts for p in parts]))
 
     def __len__(self) -> int:
         return len(self.terms)
