@@ -182,10 +182,8 @@ class Comparison(Generic[Model]):
 
     def changes(self, within: Conditions = ()) -> dict[str, int]:
         """How many objects are "fixed", "broken", "right in both" and "wrong in both"."""
-        counts = np.bincount(self._codes(within) + 1, self.a.dataset.objects.weight, len(CHANGES) + 1)[
-            1:
-        ].astype(int)
-        return dict(zip(CHANGES, counts.tolist(), strict=True))
+        counts = np.bincount(self._codes(within) + 1, self.a.dataset.objects.weight, len(CHANGES) + 1)
+        return dict(zip(CHANGES, counts[1:].astype(int).tolist(), strict=True))
 
     def objects(self, change: str, within: Conditions = ()) -> Model:
         """b's results on the objects with one of those changes: one pair for each."""

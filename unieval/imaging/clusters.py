@@ -14,10 +14,8 @@ IMAGES_A_CLUSTER = 30
 EXAMPLES = 6
 _FITTED_ON = 5000
 _UNUSUAL = 0.7  # standard deviations from the mean look
-_COMMON, _OVER_USUAL = (
-    0.15,
-    1.3,
-)  # a class names a cluster with this share of it, and this many times its usual share
+# A class names a cluster with this share of it, and this many times its usual share.
+_COMMON, _OVER_USUAL = 0.15, 1.3
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,9 +26,8 @@ _GPU_IS_FULL = (
     "The GPU has no room for the image-text model. Free it, or hide it with CUDA_VISIBLE_DEVICES=-1."
 )
 
-ModelName = (
-    str | os.PathLike[str] | None
-)  # a name on the Hugging Face Hub or a folder; None is the operator's
+# A name on the Hugging Face Hub or a folder; None is the operator's.
+ModelName = str | os.PathLike[str] | None
 
 
 def is_installed() -> bool:

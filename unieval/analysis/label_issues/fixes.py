@@ -281,9 +281,8 @@ def drawn_like(labels: Labels, prediction: int, row: int) -> dict[str, Any]:
     elif isinstance(shapes, Keypoints) and isinstance(true, Keypoints):
         points = shapes.points[prediction].round(_DIGITS)  # Ultralytics puts an unsure one at (0, 0)
         fields["new_points"] = tuple(np.column_stack([points, 2 * points.any(axis=1)]).ravel().tolist())
-        area *= float(
-            np.median(true.body_area / np.maximum(true.area, 1e-12))
-        )  # a body fills part of its box
+        # A body fills part of its box.
+        area *= float(np.median(true.body_area / np.maximum(true.area, 1e-12)))
     if isinstance(shapes, Masks) or not labels.states_outline_area(row):
         fields["new_area"] = round(area, 2 * _DIGITS)
     return fields

@@ -10,9 +10,8 @@ from unieval.matching.overlaps import Overlaps, similar_pairs
 
 SAME_SHAPE = 0.8  # IoU from which two labels may be one label twice
 _IDENTICAL = 0.999  # and from which they are, however crowded the images
-_DEVIATIONS = np.array(
-    [0, 0, 1.645, -1.645]
-)  # of the pairs expected by chance, for the probability and SHARES
+# Of the pairs expected by chance, for the probability and SHARES.
+_DEVIATIONS = np.array([0, 0, 1.645, -1.645])
 
 
 def repeated_labels(overlaps: Overlaps) -> pd.DataFrame:

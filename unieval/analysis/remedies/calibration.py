@@ -67,9 +67,8 @@ class Calibration(Fix):
             return None
         fold, score = trial.fold_of_image[table.image[rows]], np.empty(len(rows))
         for held in range(FOLDS):
-            score[fold == held] = self._on(trial, rows[fold != held])._scores(predictions, own[fold == held])[
-                0
-            ]
+            tuned = self._on(trial, rows[fold != held])
+            score[fold == held], _ = tuned._scores(predictions, own[fold == held])
         after = _error_parts(score, is_correct, group, len(trial.present))
         gain = Gain.of_parts(before - after)
         # What is left may all be the noise of a small sample, which new images would not bear out.

@@ -32,9 +32,8 @@ class Advice:
     images: int
     task: Task
     is_of_every_class: bool
-    for_all: (
-        float  # the one threshold that keeps the promise over all classes, if some class has none; or NaN
-    )
+    # The one threshold that keeps the promise over all classes, if some class has none; or NaN.
+    for_all: float
     in_force: float  # the threshold that a class with no promise keeps
 
     @property
