@@ -141,16 +141,20 @@ def _other_truths(
 ) -> dict[str, Fit]:
     """How the predictions would fit other readings of the truth. These are only ever offered."""
     is_settled = options.truth_box_format or (options.box_format and truth.convention != "habit")
-    if is_settled or truth.convention == "named" or truth.boxes is None or truth.shapes or not sample.rows:
+    if (
+        is_settled
+        or truth.convention == "named"
+        or truth.boxes is None
+        or truth.shapes
+        or not len(sample.rows)
+    ):
         return {}
     fits = {}
     for name in {laid_out(truth.box_format, name) for name in _LAYOUTS} - {truth.box_format}:
         other = replace(truth, box_format=name)
         if not _reversed_share(other) and not _mostly_outside(other, sizes):
-            boxes = [to_xywh(truth.boxes[rows], name, sizes, truth.image[rows]) for rows in sample.rows]
-            fits[name] = overlaps.fit(
-                replace(sample, boxes=boxes), literal.fit.rows, np.vstack(literal.fit.boxes)
-            )
+            boxes = to_xywh(truth.boxes[sample.rows], name, sizes, truth.image[sample.rows])
+            fits[name] = replace(literal.fit, objects=replace(sample, boxes=boxes))
     return dict(sorted(fits.items()))
 
 
@@ -205,7 +209,8 @@ def _mostly_outside(raw: RawAnnotations, sizes: np.ndarray) -> bool:
 
 
 def fit_of(raw: RawAnnotations, image: np.ndarray, sample: Sample, sizes: np.ndarray) -> Fit:
-    assert raw.boxes is not None
-    by_image = overlaps.confident_rows(sample, image, raw.score)
-    rows = overlaps.joined(by_image)
-    return overlaps.fit(sample, by_image, to_xywh(raw.boxes[rows], raw.box_format, sizes, image[rows]))
+    def boxes_of(rows: np.ndarray) -> np.ndarray:
+        assert raw.boxes is not None
+        return to_xywh(raw.boxes[rows], raw.box_format, sizes, image[rows])
+
+    return overlaps.fit(sample, image, raw.score, boxes_of)

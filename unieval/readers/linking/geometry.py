@@ -65,11 +65,11 @@ def measure(
             _count_pixels_like(truth, predicted)
     predictions = _shapes(predicted, shapes[1], scale, task, "predictions", normalised)
 
-    fit = fit_of(replace(predicted, boxes=predictions.box, box_format="xywh"), predicted.image, sample, scale)
-    found = overlaps.joined(sample.rows)[fit.iou >= overlaps.FOUND_AT]
-    return Geometry(
-        objects, predictions, predicted, (truth.label[found], predicted.label[fit.finder]), sizes, normalised
-    )
+    found, finder = overlaps.fit(
+        sample, predicted.image, predicted.score, predictions.box.__getitem__
+    ).finds()
+    pairs = truth.label[found], predicted.label[finder]
+    return Geometry(objects, predictions, predicted, pairs, sizes, normalised)
 
 
 def fits_by_image(

@@ -1,11 +1,14 @@
 """How well a reading of the predictions explains the truth, judged on a bounded sample of images."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from unieval.geometry.boxes import box_iou
+from unieval.matching.arrays import rank_in_group, starts_run
 
 FOUND_AT = 0.5
 _IMAGES = 200
@@ -15,46 +18,54 @@ _OBJECTS_AN_IMAGE = 100
 
 @dataclass(frozen=True)
 class Sample:
-    """Some of the truth's images, with their objects."""
+    """One side's rows in some of the images, image by image."""
 
     images: np.ndarray
-    rows: list[np.ndarray]  # each image's objects
-    boxes: list[np.ndarray]
-    image_count: int
+    rows: np.ndarray
+    counts: np.ndarray  # for each of the images
+    boxes: np.ndarray
 
 
 @dataclass(frozen=True)
 class Fit:
-    sample: Sample
-    rows: list[np.ndarray]  # each sampled image's predictions, the most confident first
-    boxes: list[np.ndarray]
-    overlaps: list[np.ndarray]
-    iou: np.ndarray  # each sampled object's best overlap
+    objects: Sample
+    predictions: Sample  # within an image, the most confident first
 
-    @property
-    def finder(self) -> np.ndarray:
-        """For each object that is found, the most confident prediction that finds it."""
-        finds = [overlap >= FOUND_AT for overlap in self.overlaps]
-        best = joined(
-            [
-                rows[f.argmax(axis=0)] if len(rows) else np.zeros(f.shape[1], int)
-                for rows, f in zip(self.rows, finds, strict=True)
-            ]
+    def _overlaps(self, shift: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each object with each prediction of its image, or of one `shift` images on, and their IoU."""
+        counts = self.predictions.counts
+        first, count = (
+            np.roll(each, -shift).repeat(self.objects.counts) for each in (counts.cumsum() - counts, counts)
         )
-        return best[self.iou >= FOUND_AT]
+        found = np.arange(len(count)).repeat(count)
+        finder = np.arange(len(found)) + (first - count.cumsum() + count).repeat(count)
+        iou = box_iou(self.predictions.boxes.take(finder, axis=0), self.objects.boxes.take(found, axis=0))
+        return found, finder, iou
+
+    @cached_property
+    def iou(self) -> np.ndarray:
+        """Each sampled object's best overlap."""
+        (found, _, iou), best = self._overlaps(), np.zeros(len(self.objects.rows))
+        np.fmax.at(best, found, iou)
+        return best
+
+    def finds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row of each object that is found, and of the most confident prediction that finds it."""
+        found, finder, iou = self._overlaps()
+        found, finder = found[iou >= FOUND_AT], finder[iou >= FOUND_AT]
+        is_first = starts_run(found)
+        return self.objects.rows[found[is_first]], self.predictions.rows[finder[is_first]]
 
     @property
     def chance(self) -> int:
         """How many objects another image's predictions find."""
-        shifted = zip(self.boxes[1:] + self.boxes[:1], self.sample.boxes, strict=True)
-        return (
-            sum(int((_iou(*both).max(axis=0) >= FOUND_AT).sum()) for both in shifted) if self.rows[1:] else 0
-        )
+        found, _, iou = self._overlaps(shift=1)
+        return len(np.unique(found[iou >= FOUND_AT])) if len(self.objects.images) > 1 else 0
 
     @property
     def possible(self) -> int:
         """The most objects that so many predictions could find."""
-        return sum(map(min, map(len, self.rows), map(len, self.sample.rows)))
+        return int(np.minimum(self.predictions.counts, self.objects.counts).sum())
 
     @property
     def found(self) -> int:
@@ -72,42 +83,30 @@ class Fit:
         return int(np.count_nonzero((self.iou >= FOUND_AT) & (self.iou > other.iou + 0.03)))
 
 
+BoxesOf = Callable[[np.ndarray], np.ndarray]  # some rows' left, top, width and height
+
+
 def sample_truth(image: np.ndarray, boxes: np.ndarray, predicted: np.ndarray) -> Sample:
     """Images spread evenly over those that have both objects and predictions."""
     counts = np.bincount(image, minlength=len(predicted)).clip(max=_OBJECTS_AN_IMAGE)
     usable = np.flatnonzero(predicted & (counts > 0))
     images = usable[:: math.ceil(max(len(usable) / _IMAGES, counts[usable].sum() / _OBJECTS, 1))]
-    rows = [rows[:_OBJECTS_AN_IMAGE] for rows in _rows_by_image(image, images, len(predicted))]
-    return Sample(images, rows, [boxes[part] for part in rows], len(predicted))
+    return _sample(images, counts[images], image, None, boxes.__getitem__)
 
 
-def _rows_by_image(image: np.ndarray, images: np.ndarray, image_count: int) -> list[np.ndarray]:
-    is_sampled = np.zeros(image_count + 1, bool)  # the last is for -1, no image
+def fit(objects: Sample, image: np.ndarray, score: np.ndarray | None, boxes_of: BoxesOf) -> Fit:
+    """Of each image's most confident predictions: few enough that they do not find objects by luck."""
+    return Fit(objects, _sample(objects.images, 2 * objects.counts + 1, image, score, boxes_of))
+
+
+def _sample(
+    images: np.ndarray, most: np.ndarray, image: np.ndarray, score: np.ndarray | None, boxes_of: BoxesOf
+) -> Sample:
+    is_sampled = np.zeros(max(images.max(initial=0), image.max(initial=0)) + 2, bool)  # -1 is no image
     is_sampled[images] = True
-    rows = np.flatnonzero(is_sampled[image])
-    rows = rows[np.argsort(image[rows], kind="stable")]
-    return np.split(rows, np.searchsorted(image[rows], images[1:])) if len(images) else []
-
-
-def confident_rows(sample: Sample, image: np.ndarray, score: np.ndarray | None) -> list[np.ndarray]:
-    """Each sampled image's most confident predictions: few enough that they do not find objects by luck."""
-    ranked = _rows_by_image(image, sample.images, sample.image_count)
-    if score is not None:
-        ranked = [rows[np.argsort(-score[rows], kind="stable")] for rows in ranked]
-    return [rows[: 2 * len(objects) + 1] for rows, objects in zip(ranked, sample.rows, strict=True)]
-
-
-def fit(sample: Sample, rows: list[np.ndarray], boxes: np.ndarray) -> Fit:
-    """Overlaps with the predictions in `rows`, whose boxes are given in the same order."""
-    predicted = np.split(boxes, np.cumsum([len(part) for part in rows])[:-1])
-    overlaps = [_iou(*both) for both in zip(predicted, sample.boxes, strict=False)]
-    iou = np.concatenate([np.zeros(0), *(overlap.max(axis=0) for overlap in overlaps)])
-    return Fit(sample, rows, predicted, overlaps, np.fmax(iou, 0))
-
-
-def _iou(predicted: np.ndarray, objects: np.ndarray) -> np.ndarray:
-    return box_iou(predicted[:, None], objects) if len(predicted) else np.zeros((1, len(objects)))
-
-
-def joined(rows: list[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.zeros(0, int), *rows])
+    rows = np.flatnonzero(is_sampled.take(image))
+    rows = rows[np.lexsort((rows if score is None else -score[rows], image[rows]))]
+    place = np.searchsorted(images, image[rows])
+    is_kept = rank_in_group(place) < most[place]
+    rows, counts = rows[is_kept], np.bincount(place[is_kept], minlength=len(images))
+    return Sample(images, rows, counts, boxes_of(rows))

@@ -118,10 +118,9 @@ def _joined(
             for record, part in zip(records, parts, strict=True)
         ]
     try:
-        column = np.concatenate(parts)
+        return np.concatenate(parts, dtype=None if name == "labels" else float)
     except ValueError as error:
         raise InputError(f'{raw.source}: the entries of "{name}" are not all of one length.') from error
-    return column if name == "labels" else column.astype(float, copy=False)
 
 
 def _take_labels(raw: RawAnnotations, labels: np.ndarray | None) -> None:
