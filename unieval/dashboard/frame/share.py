@@ -1,6 +1,5 @@
 """Handing a view to someone else: a link, a report, or the selection as a file."""
 
-from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlencode, urlsplit
 
@@ -17,8 +16,10 @@ from unieval.dashboard.state import on_screen
 from unieval.dashboard.state.session import Session
 from unieval.dashboard.state.view import to_query
 from unieval.dashboard.streamlit_internals import Container
-from unieval.dashboard.widgets import labelling
+from unieval.dashboard.widgets import download, labelling
 from unieval.evaluation.comparison import Comparison
+
+_download = partial(download.button, width="stretch")
 
 
 def menu() -> Container | None:
@@ -41,13 +42,6 @@ def _link(session: Session) -> None:
         st.caption("It works only on this computer. Send others the report.")
 
 
-def _download(label: str, make: Callable[[], bytes | str], name: str, mime: str) -> None:
-    """The file is only made on a click."""
-    st.download_button(
-        label, make, name, mime, on_click="ignore", icon=":material/download:", width="stretch"
-    )
-
-
 def _report(session: Session) -> None:
     from unieval.evaluation.brief.contents import brief_html
     from unieval.evaluation.reports import report_html
@@ -58,8 +52,8 @@ def _report(session: Session) -> None:
     report = partial(report_html, session.focused, title, comparisons)
     brief = partial(brief_html, session.focused, session.model, *comparisons)
     with st.container(horizontal=True, gap="xsmall"):
-        _download("Report (HTML)", report, "report.html", "text/html")
-        _download("One-page brief (HTML)", brief, "brief.html", "text/html")
+        _download("Report (HTML)", report, "report.html")
+        _download("One-page brief (HTML)", brief, "brief.html")
 
 
 def _comparisons(session: Session) -> list[Comparison]:
@@ -84,9 +78,9 @@ def _selection(session: Session) -> None:
     else:
         st.caption(f"{chosen.words}.", help=PAIR_HELP)
     with st.container(horizontal=True, gap="xsmall"):
-        _download("Selection (CSV)", chosen.csv, "selection.csv", "text/csv")
+        _download("Selection (CSV)", chosen.csv, "selection.csv")
         if chosen.coco:
-            _download("Their images' labels (COCO)", chosen.coco, "selection.json", "application/json")
+            _download("Their images' labels (COCO)", chosen.coco, "selection.json")
     if chosen.images and len(chosen.images.images):
         said = counted(len(chosen.images.images), "image")
         st.caption(f"Their {said} as tasks, with the predictions as pre-annotations.")

@@ -16,7 +16,7 @@ from unieval.dashboard import state, widgets
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.session import Session
-from unieval.dashboard.widgets import component
+from unieval.dashboard.widgets import component, download
 from unieval.evaluation import Evaluation
 from unieval.views.thresholds import advice as views
 
@@ -104,13 +104,10 @@ def actions(session: Session, advice: Advice) -> None:
                 on_click=partial(_save, session, wanted),
                 help="This model then opens at these thresholds, for everyone.",
             )
-        st.download_button(
+        download.button(
             "Thresholds (JSON)",
             advice.to_json,
             "thresholds.json",
-            "application/json",
-            on_click="ignore",
-            icon=":material/download:",
             help="For your own code, and for any command's `--confidence FILE`. "
             "A class with no promise has the sidebar's threshold.",
         )

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from unieval.dashboard.widgets import literal
+from unieval.dashboard.widgets import download, literal
 from unieval.export.labelling import TOOLS, obstacle, task_files
 from unieval.export.labelling.batch import Batch
 from unieval.export.saving import zipped
@@ -21,14 +21,11 @@ def downloads(batch: Batch, key: str) -> None:
         batch = replace(batch, with_labels=st.checkbox("With the current labels too", key=f"{key}-labels"))
     with st.container(horizontal=True, gap="xsmall"):
         for name, tool in TOOLS.items():
-            st.download_button(
+            download.button(
                 tool.title,
                 partial(_zipped, batch, name, is_small),
                 f"{name}_tasks.zip",
-                "application/zip",
                 key=f"{key}-{name}",
-                on_click="ignore",
-                icon=":material/download:",
                 disabled=reasons[name] is not None,
                 width="stretch",
             )

@@ -15,7 +15,7 @@ from unieval.dashboard.sections.overview.options import Detail, OverviewOptions
 from unieval.dashboard.state import session
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.parts import part
-from unieval.dashboard.widgets import component
+from unieval.dashboard.widgets import component, download
 from unieval.evaluation import Evaluation
 from unieval.export.spreadsheet import to_csv
 from unieval.views.common.markup import Markup
@@ -101,16 +101,7 @@ def _sortable_classes(evaluation: Evaluation) -> None:
     markup = _class_table(evaluation, options.by, options.falling)
     component.show(markup, "table", key="classes", on_event=_sort_or_open)
     with st.container(horizontal=True, vertical_alignment="center"):
-        download = partial(to_csv, frame, index=True)
-        st.download_button(
-            "Classes (CSV)",
-            download,
-            "classes.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-            type="tertiary",
-        )
+        download.button("Classes (CSV)", partial(to_csv, frame, index=True), "classes.csv", type="tertiary")
         if len(frame) > _MOST_CLASSES:
             st.caption(
                 f"The first {_MOST_CLASSES} of {len(frame):,}. Sort, or filter by class, to see others."

@@ -9,7 +9,7 @@ from unieval.analysis.remedies.trial import Remedy
 from unieval.dashboard import widgets
 from unieval.dashboard.sections.subsets import mined
 from unieval.dashboard.state.caches import analysis
-from unieval.dashboard.widgets import component
+from unieval.dashboard.widgets import component, download
 from unieval.evaluation import Evaluation
 from unieval.evaluation.attributes import unfinished_jobs
 from unieval.evaluation.training import against_training
@@ -77,15 +77,7 @@ def _remedy(evaluation: Evaluation, remedy: Remedy) -> None:
                     f"predictions_{kind}{predictions_suffix(evaluation.dataset)}",
                 )
             for label, (make, name) in files.items():
-                st.download_button(
-                    label,
-                    make,
-                    name,
-                    key=name,
-                    on_click="ignore",
-                    icon=":material/download:",
-                    type="tertiary",
-                )
+                download.button(label, make, name, key=name, type="tertiary")
 
 
 @st.dialog("Preview", width="medium")

@@ -18,7 +18,7 @@ from unieval.dashboard.server import hosting
 from unieval.dashboard.state.attributes import with_visitor_variables
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.session import Session, threshold_of
-from unieval.dashboard.widgets import component
+from unieval.dashboard.widgets import component, download
 from unieval.evaluation import Evaluation
 from unieval.evaluation.slices import slice_row
 from unieval.export.spreadsheet import to_csv
@@ -83,15 +83,7 @@ def draw(session: Session) -> None:
         st.info(
             "To add a slice, set filters, or open a finding, a cell or a subset. Then click “Save slice”."
         )
-    st.download_button(
-        "Slices (CSV)",
-        partial(_csv, shown),
-        "slices.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-        type="tertiary",
-    )
+    download.button("Slices (CSV)", partial(_csv, shown), "slices.csv", type="tertiary")
 
 
 def _choose_models(session: Session) -> list[str]:
