@@ -14,7 +14,7 @@ from unieval.core.errors import InputError
 from unieval.dashboard import state
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.session import Session
-from unieval.dashboard.widgets import bound, component, literal, option
+from unieval.dashboard.widgets import any_of_many, component, literal, option
 from unieval.evaluation import Evaluation
 from unieval.views.common.markup import Markup, join
 from unieval.views.filters.histograms import LEGEND, range_control, read_bound
@@ -90,8 +90,7 @@ def _values(whole: Evaluation, variable: Variable, chosen: Condition | None) -> 
     if name == "outcome":
         values = whole.dataset.task.outcomes
     kept = chosen.values if chosen and chosen.values and not chosen.exclude else ()
-    bound(
-        st.multiselect,
+    any_of_many(
         literal(variable.title),
         values,
         key=f"filter-{name}",
@@ -99,8 +98,6 @@ def _values(whole: Evaluation, variable: Variable, chosen: Condition | None) -> 
         on_change=lambda new: state.set_filter(name, Condition(name, tuple(new)) if new else None),
         format_func=partial(value_title, name),
         placeholder=f"Any {variable.title.lower()}",
-        label_visibility="collapsed",
-        select_all=False,
     )
 
 

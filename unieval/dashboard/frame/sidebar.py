@@ -18,7 +18,7 @@ from unieval.dashboard.controls import LABELS
 from unieval.dashboard.frame import filters
 from unieval.dashboard.server import hosting
 from unieval.dashboard.state.session import Session, current_model, current_run, first_time, threshold_of
-from unieval.dashboard.widgets import bound, literal
+from unieval.dashboard.widgets import bound, literal, one_of_few
 from unieval.store import Run
 from unieval.tasks import TASKS
 
@@ -101,17 +101,13 @@ def _run_and_model(session: Session | None) -> None:
         return
     tasks = session.whole.dataset.reading.tasks
     if len(tasks) > 1:
-        bound(
-            st.segmented_control,
+        one_of_few(
             "Judge by",
-            tasks,
+            {name: TASKS[name].title.split()[0] for name in tasks},  # so that three fit in one row
             key="task",
             value=session.whole.task,
             on_change=lambda task: state.update(task=task),
-            format_func=lambda name: TASKS[name].title.split()[0],  # so that three fit in one row
-            required=True,
             width="stretch",
-            label_visibility="collapsed",
         )
 
 

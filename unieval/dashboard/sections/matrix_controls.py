@@ -19,7 +19,7 @@ _option = partial(widgets.option, of=MatrixOptions)
 
 
 def draw(evaluation: Evaluation, matrix: Table) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with widgets.row():
         _mode(matrix)
         _pins(matrix)
         with st.popover("View", icon=":material/tune:", key="matrix-view"):
@@ -34,14 +34,11 @@ def explain_modes(matrix: Table) -> None:
 
 
 def _mode(matrix: Table) -> None:
-    widgets.bound(
-        st.segmented_control,
+    has_one = len(matrix.task.modes) == 1
+    widgets.one_of_few(
         "What the cells show",
-        get_args(Mode) if len(matrix.task.modes) == 1 else matrix.task.modes,
-        format_func=str.capitalize,
-        required=True,
-        disabled=len(matrix.task.modes) == 1,
-        label_visibility="collapsed",
+        {mode: mode.capitalize() for mode in (get_args(Mode) if has_one else matrix.task.modes)},
+        disabled=has_one,
         key="matrix-mode",
         value=matrix.options.mode,
         on_change=lambda mode: state.set_options(MatrixOptions, mode=mode),

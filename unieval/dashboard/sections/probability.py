@@ -56,8 +56,7 @@ def builder(evaluation: Evaluation, part: Part) -> None:
     def change(name: str, **fields: object) -> None:
         _set(part, list((chosen | {name: msgspec.structs.replace(chosen[name], **fields)}).values()))
 
-    widgets.bound(
-        st.multiselect,
+    widgets.any_of_many(
         "Variables",
         [name for name, variable in variables.items() if variable.subject != "either" or name in chosen],
         key=f"{part}-variables",
@@ -67,11 +66,9 @@ def builder(evaluation: Evaluation, part: Part) -> None:
         ),
         format_func=lambda name: variables[name].title,
         placeholder="Choose one or more variables",
-        label_visibility="collapsed",
-        select_all=False,
     )
     for name, condition in chosen.items():
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with widgets.row():
             st.text(variables[name].title, width=130, help=variables[name].help)
             draw = _values if variables[name].discrete else _range
             draw(evaluation, condition, f"{part}-{name}", partial(change, name))
@@ -100,16 +97,13 @@ def _values(evaluation: Evaluation, condition: Condition, key: str, change: part
         label_visibility="collapsed",
         width=95,
     )
-    widgets.bound(
-        st.multiselect,
+    widgets.any_of_many(
         "Values",
         values,
         key=key,
         value=[value for value in condition.values or () if value in values],
         on_change=lambda new: change(values=tuple(new)),
         format_func=partial(value_title, condition.variable),
-        label_visibility="collapsed",
-        select_all=False,
     )
 
 
@@ -123,13 +117,7 @@ def _range(evaluation: Evaluation, condition: Condition, key: str, change: parti
             change(**{end: None if typed is None else typed / scale})
 
         shown = None if value is None else value * scale
-        with st.container(
-            horizontal=True,
-            vertical_alignment="center",
-            gap="xsmall",
-            wrap=False,
-            key=f"range-end-{key}-{end}",
-        ):
+        with widgets.row(wrap=False, key=f"range-end-{key}-{end}"):
             st.text(f"{word} (%)" if is_share else word)
             widgets.bound(_end_of_range, word, key=f"{key}-{end}", value=shown, on_change=report)
 

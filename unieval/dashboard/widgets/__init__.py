@@ -1,7 +1,7 @@
 """Small pieces that several pages use."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from unieval.core.words import code_span
 from unieval.dashboard import state
 from unieval.dashboard.controls import naming_controls
 from unieval.dashboard.notices import progress_bar as progress_bar
+from unieval.dashboard.streamlit_internals import Container
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -30,7 +31,7 @@ def message(text: str, kind: str = "warning") -> None:
 def message_row(text: str, kind: str) -> Iterator[None]:
     """A compact message, with room for a button beside it."""
     key = f"message-{kind}-row-{abs(hash(text))}"
-    with st.container(key=key, horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+    with row(key=key, wrap=False):
         st.text(naming_controls(text), width="stretch")
         yield
 
@@ -111,6 +112,22 @@ def option(widget: Callable[..., Any], label: str, *args: Any, of: type, field: 
         on_change=lambda new: state.set_options(of, **{field: tuple(new) if isinstance(new, list) else new}),
         **kwargs,
     )
+
+
+def one_of_few(label: str, titles: Mapping[Any, str], **kwargs: Any) -> None:
+    """A `bound` row of buttons, of which one is always pressed. Only screen readers get its label."""
+    look = {"required": True, "label_visibility": "collapsed", **kwargs}
+    bound(st.segmented_control, label, list(titles), format_func=titles.get, **look)
+
+
+def any_of_many(label: str, options: Sequence[Any], **kwargs: Any) -> None:
+    """A `bound` list to pick from. Only screen readers get its label."""
+    bound(st.multiselect, label, options, label_visibility="collapsed", select_all=False, **kwargs)
+
+
+def row(**kwargs: Any) -> Container:
+    """Controls side by side."""
+    return st.container(horizontal=True, vertical_alignment="center", gap="xsmall", **kwargs)
 
 
 def chart(figure: "Figure", key: str) -> None:

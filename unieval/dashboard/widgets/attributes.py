@@ -118,8 +118,7 @@ def _concept_input() -> None:
         st.code(semantic.INSTALL, language=None)
         return
     chosen = state.options(AttributeOptions).concepts
-    widgets.bound(
-        st.multiselect,
+    widgets.any_of_many(
         "Concepts",
         list(dict.fromkeys((*chosen, *_SUGGESTED))),
         key="concepts",
@@ -127,9 +126,7 @@ def _concept_input() -> None:
         on_change=_set_concepts,
         accept_new_options=True,
         max_selections=MOST_CONCEPTS,
-        select_all=False,
         placeholder="Type what to look for, such as “night”, and press Enter",
-        label_visibility="collapsed",
     )
 
 

@@ -149,7 +149,7 @@ def _offer_shared_images(error: DifferentImages) -> None:
 def _choose_models(session: Session) -> Container:
     """The row of controls. It is drawn first, so that a model that cannot be read can still be changed."""
     names = session.model, new_model(session)
-    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    row = widgets.row()
     with row:
         for label, key, model, change in zip(
             ("Baseline", "New model"),
@@ -158,9 +158,7 @@ def _choose_models(session: Session) -> Container:
             (_set_baseline, set_new_model),
             strict=True,
         ):
-            together = st.container(
-                horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, width="content"
-            )
+            together = widgets.row(wrap=False, width="content")
             together.markdown(label, width="content")
             widgets.bound(
                 together.selectbox,

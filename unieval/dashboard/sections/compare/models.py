@@ -166,16 +166,12 @@ def _choose_metric(timeline: Timeline) -> str:
     offered = [name for name, is_defined in timeline.shared_metrics.items() if is_defined[-1]]
     chosen = state.options(CompareOptions).metric
     metric = chosen if chosen in offered else offered[0]
-    widgets.bound(
-        st.segmented_control,
+    widgets.one_of_few(
         "Metric",
-        offered,
+        {name: METRICS[name].title for name in offered},
         key="heat-metric",
         value=metric,
         on_change=lambda name: state.set_options(CompareOptions, metric=name),
-        format_func=lambda name: METRICS[name].title,
-        required=True,
-        label_visibility="collapsed",
     )
     return metric
 

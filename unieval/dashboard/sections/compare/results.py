@@ -90,21 +90,15 @@ def _changed(compared: Comparison[Evaluation], change: str) -> on_screen.Offer:
 
 
 def choose_section(compared: Comparison[Evaluation]) -> Tab:
-    lacking = ("curves", "never") if compared.a.dataset.task.is_dense else ()
-    if state.options(CompareOptions).section in lacking:
+    lacking = "curves" if compared.a.dataset.task.is_dense else None
+    if state.options(CompareOptions).section == lacking:
         state.set_options(CompareOptions, section="scores")
-    widgets.bound(
-        st.segmented_control,
+    widgets.one_of_few(
         "Show",
-        [name for name in SECTIONS if name not in lacking],
+        {name: title for name, title in SECTIONS.items() if name != lacking},
         key="section",
         value=state.options(CompareOptions).section,
-        on_change=lambda section: state.set_options(
-            CompareOptions, section=section, within=(), predictions=False
-        ),
-        format_func=SECTIONS.get,
-        required=True,
-        label_visibility="collapsed",
+        on_change=lambda new: state.set_options(CompareOptions, section=new, within=(), predictions=False),
     )
     return state.options(CompareOptions).section
 

@@ -48,7 +48,7 @@ def badge(run: Run) -> None:
 
 def _card(run: Run, is_open: bool) -> None:
     with st.container(border=True, gap="xxsmall", height="stretch", key=f"run-{run.id}"):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+        with widgets.row(wrap=False):
             st.markdown(f"**{widgets.literal(run.name)}**", width="stretch")
             badge(run)
             label = "Details" if is_open else "Open"

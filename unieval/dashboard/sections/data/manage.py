@@ -19,7 +19,7 @@ from unieval.store.run import LONGEST_NAME
 
 def heading(run: Run, is_readable: bool) -> None:
     is_owner = hosting.owns(run) and not hosting.read_only()
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="title-run"):
+    with widgets.row(key="title-run"):
         st.subheader(widgets.literal(run.name), width="content", anchor=False)
         catalogue.badge(run)
         st.space("stretch")

@@ -15,12 +15,11 @@ def draw(review: Review) -> None:
     if len(review.suspects):
         found = estimate(review.suspects, session.whole.dataset)
         st.caption(found.sentence, help=f"{found.limits} It is about the labels as given, before your fixes.")
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="label-choices"):
+    with widgets.row(key="label-choices"):
         _kinds(review)
-        widgets.bound(
-            st.segmented_control,
+        widgets.one_of_few(
             "Way of reviewing",
-            list(_WAYS),
+            _WAYS,
             key="label-way",
             value="bulk" if options.in_bulk else "single",
             on_change=lambda way: move_to(session.run, options.at, in_bulk=way == "bulk"),
@@ -38,10 +37,9 @@ def _kinds(review: Review) -> None:
     counts = review.waiting["kind"].value_counts()
     titles = {} if options.in_bulk else {"all": f"All kinds · {len(review.waiting):,}"}
     titles |= {kind: f"{KIND_TITLES[kind]} · {counts.get(kind, 0):,}" for kind in kinds}
-    widgets.bound(
-        st.segmented_control,
+    widgets.one_of_few(
         "Kind of issue",
-        list(titles),
+        titles,
         key="label-kind",
         value=options.issue if options.issue in kinds else "all",
         on_change=lambda kind: move_to(review.session.run, 0, issue=None if kind == "all" else kind),

@@ -9,7 +9,7 @@ import streamlit as st
 
 from unieval.analysis.label_issues.fixes import Fix
 from unieval.analysis.label_issues.ranking import likely
-from unieval.dashboard import state
+from unieval.dashboard import state, widgets
 from unieval.dashboard.sections.labels.review import (
     EDITOR,
     STYLES,
@@ -41,7 +41,7 @@ def draw(review: Review) -> None:
     else:
         component.show(_single(review, suspects, fixes), *STYLES, key="label-suggestion")
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="label-buttons"):
+    with widgets.row(key="label-buttons"):
         if hosting.read_only():
             st.caption("This server is read-only, so it takes no decisions.", width="content")
         else:

@@ -1,7 +1,7 @@
 """The Overview's details, one kind at a time. A click among them redraws nothing above."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -35,13 +35,12 @@ _TITLES = {
 def draw() -> None:
     evaluation = session.current().focused
     has_scores = evaluation.dataset.predictions.score is not None
-    offered = [each for each in get_args(Detail) if has_scores or each in ("errors", "classes")]
+    offered = {name: title for name, title in _TITLES.items() if has_scores or name in ("errors", "classes")}
     chosen = state.options(OverviewOptions).detail
     chosen = chosen if chosen in offered else "errors"
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.chapter("The details")
-        widgets.bound(
-            st.segmented_control,
+        widgets.one_of_few(
             "Details to show",
             offered,
             key="overview-detail",

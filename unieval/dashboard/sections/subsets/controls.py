@@ -16,7 +16,7 @@ _option = partial(widgets.option, of=SubsetsOptions)
 
 
 def draw(shown: Listing) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with widgets.row():
         _option(
             st.text_input,
             "Search the rules",
