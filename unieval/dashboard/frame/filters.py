@@ -10,7 +10,6 @@ from unieval.analysis.distribution.histograms import BARS, histogram, places
 from unieval.analysis.distribution.variables import Variable, Variables
 from unieval.analysis.wording import value_title
 from unieval.core.conditions import Condition, Conditions, Value, from_keywords
-from unieval.core.errors import InputError
 from unieval.dashboard import state
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.state.session import Session
@@ -104,14 +103,12 @@ def _values(whole: Evaluation, variable: Variable, chosen: Condition | None) -> 
 def _set_range(variables: Variables, edges: dict[str, list[float]], sent: list[Any]) -> None:
     """Sliders send their places, and fields their text."""
     name, *ends = sent
-    try:
+    with state.notifying():
         if isinstance(ends[0], str):
             bounds = tuple(read_bound(text, variables[name]) for text in ends)
         else:
             bounds = _dragged(name, edges[name], *ends)
         state.set_filter(name, None if bounds == (None, None) else from_keywords({name: bounds})[0])
-    except InputError as error:
-        state.notify(str(error))
 
 
 def _dragged(name: str, edges: list[float], first: int, last: int) -> tuple[float | None, float | None]:

@@ -202,7 +202,5 @@ def _advanced(settings: Settings) -> None:
 
 
 def _change_setting(settings: Settings, field: str, value: Any) -> None:
-    try:
+    with state.notifying():
         state.update(settings=Settings(**msgspec.structs.asdict(settings) | {field: value}))
-    except InputError as error:
-        state.notify(str(error))

@@ -121,13 +121,10 @@ def _offer_one_threshold(advice: Advice) -> None:
 
 
 def _save(session: Session, threshold: Threshold) -> None:
-    try:
+    with state.notifying():
         hosting.change_own(
             session.run, lambda run: run.with_threshold(session.run.model_id(session.model), threshold)
         )
-    except InputError as error:
-        state.notify(str(error))
-    else:
         session.use(threshold)
 
 

@@ -1,12 +1,14 @@
 """The visitor's `View`: read it, change it, and keep the URL in step."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 import streamlit as st
 
 from unieval.core.conditions import Condition
+from unieval.core.errors import InputError
 from unieval.dashboard.state.view import View, from_query, to_query
 from unieval.dashboard.streamlit_internals import came_by_back_or_forward
 
@@ -106,6 +108,15 @@ def take_next_page() -> str | None:
 def notify(text: str) -> None:
     """Tell the visitor something, at the top of the page, until they next act."""
     st.session_state.setdefault("notices", []).append(text)
+
+
+@contextmanager
+def notifying() -> Iterator[None]:
+    """For a callback: what refuses the visitor's action ends the block, and becomes a notice."""
+    try:
+        yield
+    except InputError as error:
+        notify(str(error))
 
 
 def take_notices() -> list[str]:

@@ -69,10 +69,8 @@ def _share(run: Run, is_owner: bool) -> None:
 
 
 def _publish(run: Run, published: bool) -> None:
-    try:
+    with state.notifying():
         hosting.change_own(run, lambda now: replace(now, published=published))
-    except InputError as error:
-        state.notify(str(error))
 
 
 def _then_close(action: Callable[[], object]) -> None:

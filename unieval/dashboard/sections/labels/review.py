@@ -121,25 +121,20 @@ def move_to(run: Run, at: int, **changes: Any) -> None:
 
 def decide(run: Run, verdicts: Sequence[decisions.Verdict]) -> None:
     """`run` is as it was when the suggestions were drawn."""
-    try:
+    with state.notifying():
         if overtaken := decisions.record(run, lambda now: verdicts):
             state.notify(words.overtaken(overtaken))
-    except InputError as error:
-        state.notify(str(error))
 
 
 def take_back(run: Run, step: decisions.Step) -> None:
-    try:
+    with state.notifying():
         reopened = decisions.take_back(run, step)
-    except InputError as error:
-        state.notify(str(error))
-        return
-    if not reopened:
-        state.notify(words.already_reopened(fixes_in(step)))
-    elif reopened[0].edit:
-        state.notify(f"Taken back: {words.described(reopened)}.")
-    else:
-        decisions.trail(run).taken_back = reopened[0]
+        if not reopened:
+            state.notify(words.already_reopened(fixes_in(step)))
+        elif reopened[0].edit:
+            state.notify(f"Taken back: {words.described(reopened)}.")
+        else:
+            decisions.trail(run).taken_back = reopened[0]
 
 
 def undo(run: Run) -> None:

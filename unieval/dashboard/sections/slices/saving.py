@@ -1,13 +1,11 @@
 """Saving what is selected under a name, and removing it again."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from unieval.analysis.wording import describe_all
 from unieval.core.conditions import Conditions
-from unieval.core.errors import InputError
 from unieval.core.slices import Slices
 from unieval.dashboard import state, widgets
 from unieval.dashboard.server import hosting
@@ -53,15 +51,10 @@ def _save(run: Run, conditions: Conditions, key: str) -> None:
 
 
 def add(run: Run, slices: Slices) -> None:
-    _change(run, lambda now: now.with_slices(slices))
+    with state.notifying():
+        hosting.annotate(run, lambda now: now.with_slices(slices))
 
 
 def remove(run: Run, name: str) -> None:
-    _change(run, lambda now: now.without_slice(name))
-
-
-def _change(run: Run, change: Callable[[Run], Run]) -> None:
-    try:
-        hosting.annotate(run, change)
-    except InputError as error:
-        state.notify(str(error))
+    with state.notifying():
+        hosting.annotate(run, lambda now: now.without_slice(name))
