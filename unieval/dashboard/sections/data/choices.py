@@ -1,5 +1,8 @@
 """Controls for how one model's files are read."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 from msgspec.structs import replace
@@ -27,25 +30,22 @@ def controls(question: Question, choices: Choices, key: str) -> Choices:
         choices = replace(choices, truth_box_format=true_format, box_format=own_format)
         choices = replace(choices, protocol=_protocol(choices.protocol, key))
     if question.has_lone_score:
-        names = list(dict.fromkeys([*filter(None, [choices.positive_class]), *question.class_names]))
-        positive = st.selectbox(
+        names = _led_by(choices.positive_class, question.class_names)
+        hint = _RECOGNISED if names else "Type the class"
+        positive = _select(
             LABELS["positive_class"],
             names,
-            0 if choices.positive_class else None,
-            placeholder=_RECOGNISED if names else "Type the class",
+            choices.positive_class,
+            hint,
+            f"{key}-positive",
             accept_new_options=True,
-            key=f"{key}-positive",
         )
         choices = replace(choices, positive_class=positive)
     if question.can_group or choices.group:
-        units = list(dict.fromkeys([*filter(None, [choices.group]), *question.can_group]))
-        group = st.selectbox(
-            LABELS["group"],
-            units,
-            0 if choices.group else None,
-            placeholder="As the errors suggest",
-            key=f"{key}-group",
-            help="Frames of one video, or scans of one patient, count as one in every test and interval.",
+        units = _led_by(choices.group, question.can_group)
+        help = "Frames of one video, or scans of one patient, count as one in every test and interval."
+        group = _select(
+            LABELS["group"], units, choices.group, "As the errors suggest", f"{key}-group", help=help
         )
         choices = replace(choices, group=group)
     only_predicted = st.checkbox(
@@ -55,6 +55,18 @@ def controls(question: Question, choices: Choices, key: str) -> Choices:
         help="For a model that was run on a part of the images. Otherwise the rest count as misses.",
     )
     return replace(choices, only_predicted_images=only_predicted)
+
+
+def _led_by(chosen: str | None, others: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([chosen, *others] if chosen else others))
+
+
+def _select(
+    label: str, options: Sequence[Any], chosen: str | None, hint: str, key: str, **more: Any
+) -> str | None:
+    """Shows the `hint` until something is chosen."""
+    index = options.index(chosen) if chosen in options else None
+    return st.selectbox(label, options, index, placeholder=hint, key=key, **more)
 
 
 def _protocol(chosen: str | None, key: str) -> str | None:
@@ -72,15 +84,8 @@ def _protocol(chosen: str | None, key: str) -> str | None:
 
 
 def _box_format(label: str, chosen: str | None, key: str) -> str | None:
-    formats = list(BOX_FORMATS)
-    return st.selectbox(
-        label,
-        formats,
-        formats.index(chosen) if chosen else None,
-        format_func=lambda name: BOX_FORMATS[name][0].upper() + BOX_FORMATS[name][1:],
-        placeholder=_RECOGNISED,
-        key=f"{key}-{label}",
-    )
+    titles = {name: title[0].upper() + title[1:] for name, title in BOX_FORMATS.items()}
+    return _select(label, list(titles), chosen, _RECOGNISED, f"{key}-{label}", format_func=titles.get)
 
 
 def _classes(question: Question, choices: Choices, key: str) -> Choices:
@@ -117,13 +122,13 @@ def _mapping_boxes(question: Question, key: str) -> dict[str, str | None]:
     names = question.class_names
     with st.grid(3, min_column_width=120, gap="xsmall"):
         return {
-            written: st.selectbox(
+            written: _select(
                 f"{widgets.literal(written)} is",
                 names,
-                names.index(name) if name in names else None,
-                placeholder="Choose",
+                name,
+                "Choose",
+                f"{key}-{place}",
                 accept_new_options=True,
-                key=f"{key}-{place}",
             )
             for place, (written, name) in enumerate(question.mapping.items())
         }

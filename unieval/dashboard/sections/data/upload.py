@@ -3,7 +3,8 @@
 They are forms because Streamlit keeps a form's button off until its uploads have arrived.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 
 import streamlit as st
@@ -40,17 +41,27 @@ _SIDE_FILES = {
 _TRAINING_METADATA = {"training_metadata": ("Training metadata", "The same columns as the test images have.")}
 
 
+@contextmanager
+def _form(key: str, attempt: Attempt, *slots: Slot) -> Iterator[list[Submission]]:
+    """A form that opens with these slots, side by side. Yields what is in each."""
+
+    def in_turn() -> Iterator[tuple[Slot, AbstractContextManager[object]]]:
+        return zip(slots, st.columns(len(slots)) if len(slots) > 1 else [nullcontext()], strict=True)
+
+    for slot, place in in_turn():
+        with place:
+            slot.heading()
+    with st.form(key, border=False, enter_to_submit=False):
+        submitted = []
+        for slot, place in in_turn():
+            with place:
+                submitted.append(slot.field(attempt.id, several=slot in (_PREDICTIONS, _MORE)))
+        yield submitted
+
+
 def new_run() -> None:
     attempt = st.session_state.setdefault("upload", Attempt())
-    slots = (_TRUTH, _PREDICTIONS, _IMAGES)
-    for slot, column in zip(slots, st.columns(3), strict=True):
-        with column:
-            slot.heading()
-    with st.form("new-run", border=False, enter_to_submit=False):
-        submitted = {}
-        for slot, column in zip(slots, st.columns(3, gap="small"), strict=True):
-            with column:
-                submitted[slot] = slot.field(attempt.id, several=slot is _PREDICTIONS)
+    with _form("new-run", attempt, _TRUTH, _PREDICTIONS, _IMAGES) as (truth, predictions, images):
         with st.expander("Name, class names, metadata and more", type="compact"):
             name = st.text_input(
                 "Name of the run",
@@ -59,20 +70,16 @@ def new_run() -> None:
                 key=f"name-{attempt.id}",
             )
             others = _side_files(f"upload-{attempt.id}")
-            models = submitted[_PREDICTIONS].by_model(_together(f"together-{attempt.id}"))
-        save = partial(
-            saving.create, name, submitted[_TRUTH], models, others | {"images": submitted[_IMAGES]}
-        )
-        if run := _finish("upload", "Evaluate", save, submitted.values()):
+            models = predictions.by_model(_together(f"together-{attempt.id}"))
+        save = partial(saving.create, name, truth, models, others | {"images": images})
+        if run := _finish("upload", "Evaluate", save, [truth, predictions, images]):
             _open(run, None)
 
 
 @st.dialog("Add a model", width="large")
 def add_model(run: Run) -> None:
     attempt = st.session_state.setdefault("addition", Attempt())
-    _MORE.heading()
-    with st.form("add-model", border=False, enter_to_submit=False):
-        submitted = _MORE.field(attempt.id, several=True)
+    with _form("add-model", attempt, _MORE) as (submitted,):
         models = submitted.by_model(_together("more-together"))
         if run.kind != "saved":
             st.caption("This run comes from the command line, so you get a private copy with the new model.")
@@ -90,9 +97,7 @@ def add_model(run: Run) -> None:
 @st.dialog("Add images or other files", width="medium")
 def add_extras(run: Run) -> None:
     attempt = st.session_state.setdefault("addition", Attempt())
-    _LATE_IMAGES.heading()
-    with st.form("add-extras", border=False, enter_to_submit=False):
-        images = _LATE_IMAGES.field(attempt.id)
+    with _form("add-extras", attempt, _LATE_IMAGES) as (images,):
         instead = "images" in run.extras and st.checkbox("Replace all the run's images with these")
         submitted = {"images": images} | _side_files(f"addition-{attempt.id}")
         save = partial(extras.add, run, submitted, replace_images=instead, agreed=attempt.to_agree)
@@ -104,14 +109,8 @@ def add_extras(run: Run) -> None:
 def add_training(run: Run) -> None:
     attempt = st.session_state.setdefault("addition", Attempt())
     st.caption("It tells what is rare from what is hard, and finds the test images that were trained on.")
-    for slot, column in zip(_TRAINING.values(), st.columns(2), strict=True):
-        with column:
-            slot.heading()
-    with st.form("add-training", border=False, enter_to_submit=False):
-        submitted = {}
-        for (role, slot), column in zip(_TRAINING.items(), st.columns(2), strict=True):
-            with column:
-                submitted[role] = slot.field(attempt.id)
+    with _form("add-training", attempt, *_TRAINING.values()) as brought:
+        submitted = dict(zip(_TRAINING, brought, strict=True))
         with st.expander("Metadata", type="compact"):
             submitted |= _side_files(f"addition-{attempt.id}", _TRAINING_METADATA)
         save = partial(extras.add, run, submitted, agreed=attempt.to_agree)
@@ -122,9 +121,7 @@ def add_training(run: Run) -> None:
 @st.dialog("Add the file again", width="medium")
 def mend(run: Run) -> None:
     attempt = st.session_state.setdefault("addition", Attempt())
-    _AGAIN.heading()
-    with st.form("mend", border=False, enter_to_submit=False):
-        submitted = _AGAIN.field(attempt.id)
+    with _form("mend", attempt, _AGAIN) as (submitted,):
         if _finish("addition", "Mend", partial(saving.mend, run, submitted), [submitted]):
             st.rerun()
 
