@@ -17,7 +17,7 @@ from unieval.dashboard import state
 from unieval.dashboard.controls import LABELS
 from unieval.dashboard.frame import filters
 from unieval.dashboard.server import hosting
-from unieval.dashboard.state.session import Session, current_model, current_run, first_time, threshold_of
+from unieval.dashboard.state.session import Session, collected, current_model, current_run, threshold_of
 from unieval.dashboard.widgets import bound, literal, one_of_few
 from unieval.store import Run
 from unieval.tasks import TASKS
@@ -36,7 +36,8 @@ _ADVANCED = {
 
 def draw(session: Session | None, only_run: bool = False) -> None:
     """Only the first call of a rerun draws."""
-    if first_time("sidebar") and not state.view().present:
+    if not collected("sidebar") and not state.view().present:
+        collected("sidebar").append(True)
         with st.sidebar:
             with st.container(gap="xsmall"):
                 _run_and_model(session)

@@ -64,13 +64,6 @@ def current() -> Session:
     return session
 
 
-def first_time(step: str) -> bool:
-    """Whether this rerun has not come to `step` before."""
-    is_first = not hasattr(_this_rerun, step)
-    setattr(_this_rerun, step, True)
-    return is_first
-
-
 def collected(name: str) -> list[Any]:
     """A list that lasts as long as this rerun."""
     return vars(_this_rerun).setdefault(name, [])

@@ -51,37 +51,26 @@ class GridOptions(msgspec.Struct, frozen=True, omit_defaults=True):
 def page(evaluation: Evaluation) -> None:
     """The grid at the full width of a page."""
     tiles = state.options(GridOptions).tiles
-    plan = Plan(tiles, WIDE_COLUMNS[tiles], width=_WIDE_PIXELS)
-    _draw(evaluation, "grid", plan, None, ("", ""), "in the grid", wide=True)
+    columns = WIDE_COLUMNS[tiles]
+    panel(evaluation, key="grid", columns=columns, rows=tiles // columns, wide=True)
 
 
 def panel(
     evaluation: Evaluation,
     *,
     key: str,
-    columns: int = 8,
-    rows: int | None = None,
+    columns: int,
+    rows: int,
     rival: Evaluation | None = None,
     names: ModelAndRival = ("A", "B"),
     where: str = "in the grid",
+    wide: bool = False,
 ) -> None:
     """The selected pairs as tiles. With a `rival`, also that model's prediction for each object.
 
     `where` tells this grid from another in the Share menu.
     """
-    plan = Plan(columns * (rows or columns), columns, width=columns * _TILE_PIXELS)
-    _draw(evaluation, key, plan, rival, names, where, wide=False)
-
-
-def _draw(
-    evaluation: Evaluation,
-    key: str,
-    plan: Plan,
-    rival: Evaluation | None,
-    names: ModelAndRival,
-    where: str,
-    wide: bool,
-) -> None:
+    plan = Plan(columns * rows, columns, width=_WIDE_PIXELS if wide else columns * _TILE_PIXELS)
     options = state.options(GridOptions)
     offered = [order for order in orders(evaluation.dataset) if order != "meaning" or semantic.is_installed()]
     plan = _ordered(plan, options.order if options.order in offered else "similarity")

@@ -15,12 +15,14 @@ _NEEDS_IMAGES = "This follows filters on images, their metadata and classes, and
 
 def draw_curves(evaluation: Evaluation) -> None:
     has_roc = not evaluation.dataset.task.has_shapes
-    columns = st.columns(1 + has_roc)
+    columns, classes = st.columns(1 + has_roc), _curve_classes(evaluation)
     with columns[0], widgets.card(*charts.TITLES["precision_recall"]):
-        _precision_recall(evaluation)
+        _chart(_curves(evaluation, classes, False), "precision-recall", _NEEDS_IMAGES)
+        _choose_classes(evaluation)
     if has_roc:
         with columns[1], widgets.card(*charts.TITLES["roc"]):
-            _roc(evaluation)
+            why_not = f"{_NEEDS_IMAGES} It also needs a score for every class."
+            _chart(_curves(evaluation, classes, True), "roc", why_not)
 
 
 def draw_confidence(evaluation: Evaluation) -> None:
@@ -53,8 +55,7 @@ def _curves(evaluation: Evaluation, classes: tuple[str, ...], is_roc: bool) -> F
     return draw(lines) if lines else None
 
 
-def _precision_recall(evaluation: Evaluation) -> None:
-    _chart(_curves(evaluation, _curve_classes(evaluation), False), "precision-recall", _NEEDS_IMAGES)
+def _choose_classes(evaluation: Evaluation) -> None:
     widgets.option(
         st.multiselect,
         "Classes to draw",
@@ -65,14 +66,6 @@ def _precision_recall(evaluation: Evaluation) -> None:
         placeholder="Add a class's own curve…",
         label_visibility="collapsed",
         select_all=False,
-    )
-
-
-def _roc(evaluation: Evaluation) -> None:
-    _chart(
-        _curves(evaluation, _curve_classes(evaluation), True),
-        "roc",
-        f"{_NEEDS_IMAGES} It also needs a score for every class.",
     )
 
 

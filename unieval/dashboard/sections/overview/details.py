@@ -9,7 +9,6 @@ import streamlit as st
 from unieval.analysis.metrics import costed_errors
 from unieval.analysis.wording import summary
 from unieval.dashboard import state, widgets
-from unieval.dashboard.sections.overview import protocol, shapes
 from unieval.dashboard.sections.overview.headline import costs_of, metrics_of
 from unieval.dashboard.sections.overview.options import Detail, OverviewOptions
 from unieval.dashboard.state import session
@@ -20,7 +19,9 @@ from unieval.evaluation import Evaluation
 from unieval.export.spreadsheet import to_csv
 from unieval.views.common.markup import Markup
 from unieval.views.overview import headline as overview
+from unieval.views.overview import protocol
 from unieval.views.overview.classes import live_class_table
+from unieval.views.shapes import panel as shapes
 
 _MOST_CLASSES = 200
 _TITLES = {
@@ -78,8 +79,18 @@ def _errors(evaluation: Evaluation) -> None:
     with right, widgets.card("All metrics", "Point at one to see what it means."):
         st.caption(summary(evaluation.distribution))
         component.show(overview.all_metrics(metrics_of(evaluation), dataset.task), "overview", key="metrics")
-    protocol.draw(evaluation)
-    shapes.draw(evaluation)
+    for panel in _panels(evaluation):
+        with widgets.card(panel.title, f"{panel.help} Click a count to see its pictures."):
+            component.show(panel.markup, *shapes.STYLES, key=panel.name, on_event=widgets.open_objects)
+
+
+@analysis("Looking closer")
+def _panels(evaluation: Evaluation) -> list[protocol.Panel]:
+    """What the protocol in force adds, and the diagnosis that only this kind of shape has."""
+    panels = list(protocol.panels(evaluation.distribution))
+    if own := shapes.PANELS.get(evaluation.dataset.task.shapes):
+        panels.append(protocol.Panel("shapes", own.title, own.help, own.draw(evaluation.distribution)))
+    return panels
 
 
 @analysis("Counting the classes")

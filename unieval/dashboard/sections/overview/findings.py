@@ -7,7 +7,7 @@ import streamlit as st
 from unieval.analysis.findings import Finding, findings
 from unieval.dashboard import widgets
 from unieval.dashboard.sections.overview.headline import costs_of
-from unieval.dashboard.sections.subsets import mined
+from unieval.dashboard.sections.subsets.mining import mined
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.widgets import component
 from unieval.dashboard.widgets.attributes import attribute_news, held

@@ -7,7 +7,7 @@ from unieval.analysis.remedies.advice import advice
 from unieval.analysis.remedies.search import remedies
 from unieval.analysis.remedies.trial import Remedy
 from unieval.dashboard import widgets
-from unieval.dashboard.sections.subsets import mined
+from unieval.dashboard.sections.subsets.mining import mined
 from unieval.dashboard.state.caches import analysis
 from unieval.dashboard.widgets import component, download
 from unieval.evaluation import Evaluation
