@@ -23,6 +23,11 @@ from unieval.views.grid.mosaic import Look, mosaic
 UNKNOWN = (np.nan, np.nan)
 
 
+def whole(distribution):
+    marks = picture.other_marks(distribution.table, 0, None)
+    return picture.marked(distribution.dataset, 0, marks) + picture.legend(marks)
+
+
 def parsed(markup):
     return html.fragment_fromstring(markup, create_parent=True)
 
@@ -60,7 +65,7 @@ def test_outlines_lie_on_the_object(options):
     distribution = evaluation_of([saved(photo())], **options).distribution
     marks = [picture.object_mark(distribution.dataset, 0)]
     zoomed = picture.marked(distribution.dataset, 0, marks, zoom=True)
-    for markup in (strip(distribution, [0]), picture.whole(distribution, 0), zoomed):
+    for markup in (strip(distribution, [0]), whole(distribution), zoomed):
         element = parsed(markup)
         is_red = np.asarray(decoded(element))[..., 1] < 115
         down, across = (np.flatnonzero(is_red.any(axis)) / is_red.shape[1 - axis] for axis in (1, 0))
@@ -73,7 +78,7 @@ def test_outlines_lie_on_the_object(options):
 )
 def test_without_pictures_the_boxes_are_still_in_view(options, order):
     evaluation = evaluation_of(None, 3, **options)
-    for markup in (evaluation.grid(order=order)._repr_html_(), picture.whole(evaluation.distribution, 0)):
+    for markup in (evaluation.grid(order=order)._repr_html_(), whole(evaluation.distribution)):
         element = parsed(markup)
         assert "No pictures were given" in element.text_content() and element.find(".//img") is None
         frame = (element.find_class("crop") or element.find_class("marked-picture"))[0]
@@ -161,7 +166,7 @@ def test_users_text_stays_text():
     for markup in (
         evaluation.grid()._repr_html_(),
         strip(distribution, [0]),
-        picture.whole(distribution, 0),
+        whole(distribution),
         "".join(mosaic(distribution.table, grid_of(evaluation), look)),
         "".join(mosaic(distribution.table, grid_of(evaluation, "images"), look)),
         detail(distribution, grid_of(evaluation), 0, look, others=True),

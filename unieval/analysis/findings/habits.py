@@ -8,12 +8,12 @@ from unieval.analysis import wording
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.distribution.rates import outcome_counts
 from unieval.analysis.findings.finding import Finding
-from unieval.analysis.findings.phrases import ERROR_PLURALS, listed, rounded
+from unieval.analysis.findings.phrases import ERROR_PLURALS, rounded
 from unieval.analysis.groups import groups_of
 from unieval.analysis.metrics import Metrics, costed_errors
 from unieval.core.conditions import OBJECTS, WRONG, Condition, one_of
 from unieval.core.outcomes import SHIFTS, SIZE_ERRORS, Outcome
-from unieval.core.words import counted
+from unieval.core.words import counted, listed
 
 LEAST_REPEATS = 5  # fewer than this is an anecdote
 _CHANCE = 0.01
@@ -49,11 +49,8 @@ def unpredicted_classes(distribution: Distribution) -> np.ndarray:
 def unpredicted(distribution: Distribution, classes: np.ndarray) -> Iterator[Finding]:
     if not len(classes):
         return
-    table, names, noun = (
-        distribution.table,
-        distribution.dataset.classes.names,
-        distribution.dataset.task.noun,
-    )
+    table, dataset = distribution.table, distribution.dataset
+    names, noun = dataset.classes.names, dataset.task.noun
     counts = table.count_by(table.true_class[distribution.objects], distribution.objects, len(names))
     others = np.setdiff1d(np.flatnonzero(counts), classes)
     is_shorter = 0 < len(others) < len(classes)  # to keep its link short

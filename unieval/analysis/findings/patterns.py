@@ -19,7 +19,7 @@ from unieval.analysis.matrix import most_confused
 from unieval.analysis.matrix.confusions import Confusion
 from unieval.analysis.wording import value_title
 from unieval.core.conditions import OBJECTS, WRONG, Condition, Conditions, one_of
-from unieval.core.words import counted
+from unieval.core.words import counted, listed
 
 _OFTEN_UNSURE = 0.25  # of the lost objects must be held back by the threshold before that is said
 _ENOUGH_PICTURES = 11
@@ -80,7 +80,7 @@ def _also(distribution: Distribution, cause: Cause) -> str:
         f"not {rounded(1 - excess.expected / excess.trials)})"
         for each, excess in cause.also[:3]
     ]
-    return f"It also does worse than expected on {phrases.listed(others)}." if others else ""
+    return f"It also does worse than expected on {listed(others)}." if others else ""
 
 
 def _rivals(distribution: Distribution, cause: Cause) -> str:
@@ -137,7 +137,7 @@ def _reasons(distribution: Distribution, attributes: Sequence[str], *, classes: 
     """What follows an expected rate: "for the same classes and sizes"."""
     own = ["classes"] if classes and np.count_nonzero(distribution.classes) > 1 else []
     if [phrases.plain_name(distribution.variables[name]) for name in attributes] == ["size"]:
-        return f"for the same {phrases.listed([*own, 'sizes'])}"
+        return f"for the same {listed([*own, 'sizes'])}"
     causes = "the causes above" if classes else "the known causes"
     allowing = f", allowing for {causes}" * bool(attributes)
     return ("for the same classes" if own else "overall") + allowing
@@ -184,7 +184,7 @@ def _seen(objects: Distribution, excess: Excess) -> str:
         return ""
     kinds = {"location": "a loose fit", "classification": "the wrong class"}
     parts = [f"{counts[name]:,} with {words}" for name, words in kinds.items() if counts[name]]
-    return f"Of the other {excess.failures:,}, it sees {phrases.listed(parts)}."
+    return f"Of the other {excess.failures:,}, it sees {listed(parts)}."
 
 
 def bad_groups(distribution: Distribution, diagnosis: Diagnosis) -> Iterator[Finding]:

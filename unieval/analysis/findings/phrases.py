@@ -81,10 +81,6 @@ def few(count: int, noun: str) -> str:
     return f"{_SMALL_NUMBERS[count]} {counted(count, noun).partition(' ')[2]}"
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
 def plain_name(variable: Variable) -> str:
     """One name for an attribute of objects, of predictions and of both."""
     if variable.is_metadata:

@@ -16,7 +16,7 @@ from unieval.views.common.markup import NOTHING, Markup, swatch, tag
 from unieval.views.common.outlines import data_uri, lines, outcome_keys
 from unieval.views.common.palette import OUTCOME_COLOURS, SERIES
 
-_WIDTH, _COVER, _MOST_KEYS = 640, 0.65, 24
+_WIDTH, _HEIGHT, _COVER, _MOST_KEYS = 640, 260, 0.65, 24
 _ERRORS = ("location", "classification", "missed")
 
 
@@ -34,7 +34,6 @@ def panels(
     marks: Sequence[Mark] = (),
     rival: Dataset | None = None,
     names: Sequence[str] = (),
-    height: int = 260,
 ) -> Markup:
     """`marks` are drawn on a panel of their own. A `rival` is another model, and `names` has both's."""
     if not (dataset.objects.image == image).any():
@@ -84,7 +83,7 @@ def panels(
     shown = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_KEYS)]
     keys = [tag("span.key", swatch(colours[label]), every[label]) for label in shown]
     widest = (
-        f"max-width:calc(min({height}px,50vh - 140px)*{width / tall * (2 if len(figures) > 3 else 3):.3f})"
+        f"max-width:calc(min({_HEIGHT}px,50vh - 140px)*{width / tall * (2 if len(figures) > 3 else 3):.3f})"
     )
     return (
         tag(f"div.map-panels{'.three' * (len(figures) == 3)}", figures, style=widest)

@@ -5,33 +5,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unieval.analysis.distribution.joint import Distribution
 from unieval.core.dataset import Dataset
 from unieval.core.outcomes import ERRORS, OUTCOME_TITLES, OUTCOMES
 from unieval.imaging.crops import view_through, whole_image, window_round
-from unieval.imaging.marks import Box, Mark, bounds, object_mark, pair_marks, prediction_mark
+from unieval.imaging.marks import Box, Mark, bounds, object_mark, prediction_mark
 from unieval.imaging.pictures import Size, declared_size, open_scaled
 from unieval.matching.pairs import PairTable
-from unieval.views.common.maps import panels
 from unieval.views.common.markup import NOTHING, Markup, join, tag
-from unieval.views.common.outlines import SIGNS, colour, data_uri, line_keys, lines, outcome_keys
+from unieval.views.common.outlines import (
+    SIGNS,
+    ModelAndRival,
+    colour,
+    data_uri,
+    line_keys,
+    lines,
+    outcome_keys,
+)
 
-__all__ = ["Mark", "legend", "marked", "object_mark", "other_marks", "prediction_mark", "whole"]
+__all__ = ["Mark", "legend", "marked", "object_mark", "other_marks", "prediction_mark"]
 
 MOST_MARKS = 300  # of each side, in one picture
 _MOST_LABELS = 16
 _LETTER, _LINE = 7, 19  # about the pixels that a label takes
 _SHARPNESS = 1.5
 _ZOOM_CONTEXT = 1.8
-
-
-def whole(distribution: Distribution, image: int, row: int | None = None, height: int = 420) -> Markup:
-    """An image with all its objects and predictions, and a legend. The pair `row`, if given, stands out."""
-    table = distribution.table
-    if table.dataset.task.is_dense:
-        return panels(table.dataset, image, [] if row is None else pair_marks(table, [row]))
-    marks = other_marks(table, image, row) + ([] if row is None else pair_marks(table, [row]))
-    return marked(table.dataset, image, marks, height=height) + legend(marks)
 
 
 def other_marks(table: PairTable, image: int, row: int | None) -> list[Mark]:
@@ -49,9 +46,9 @@ def other_marks(table: PairTable, image: int, row: int | None) -> list[Mark]:
     ]
 
 
-def legend(marks: Sequence[Mark]) -> Markup:
+def legend(marks: Sequence[Mark], names: ModelAndRival | None = None) -> Markup:
     outcomes = [outcome for outcome in OUTCOMES if any(mark.outcome == outcome for mark in marks)]
-    return tag("div.legend.crop-legend", line_keys(), outcome_keys(outcomes)) if marks else NOTHING
+    return tag("div.legend.crop-legend", line_keys(names), outcome_keys(outcomes)) if marks else NOTHING
 
 
 def marked(

@@ -41,8 +41,9 @@ def _row(row: Row) -> Markup:
     return join(own, map(_row, row.folded))
 
 
-def table(headers: Sequence[Header], rows: Iterable[Row]) -> Markup:
-    head = tag("tr", (tag("th", each.title, sends=each.sends, tip=each.help) for each in headers))
+def table(headers: Iterable[Header | str], rows: Iterable[Row]) -> Markup:
+    titled = (Header(each) if isinstance(each, str) else each for each in headers)
+    head = tag("tr", (tag("th", each.title, sends=each.sends, tip=each.help) for each in titled))
     bodies = [
         [tag("tbody.folds", _row(row)) for row in run] if folds else tag("tbody", map(_row, run))
         for folds, run in groupby(rows, key=lambda row: bool(row.folded))

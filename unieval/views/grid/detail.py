@@ -11,7 +11,7 @@ from unieval.matching.pairs import PairTable
 from unieval.views.common import picture, tiles
 from unieval.views.common.maps import panels
 from unieval.views.common.markup import NOTHING, Markup, join, tag
-from unieval.views.common.outlines import badge, line_keys, outcome_keys
+from unieval.views.common.outlines import badge
 from unieval.views.grid.controls import button, switch
 from unieval.views.grid.mosaic import Look
 from unieval.views.shapes.panel import PANELS
@@ -47,9 +47,7 @@ def detail(
         aside += _verdict(look.rival, theirs, {}, look.names[1]) if theirs >= 0 else ""
         aside += _facts(truth | _about(distribution, row))
     if dataset.task.has_objects:
-        outcomes = [name for name in OUTCOMES if any(mark.outcome == name for mark in marks)]
-        keys = line_keys(None if look.rival is None else look.names) + outcome_keys(outcomes)
-        shown += tag("div.legend.crop-legend", keys)
+        shown += picture.legend(marks, None if look.rival is None else look.names)
     if has_shapes:
         aside = picture.marked(dataset, image, own, zoom=True, height=250) + aside
 

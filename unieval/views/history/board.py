@@ -77,7 +77,7 @@ def drop_words(drop: Mapping[Any, Any]) -> str:
     return f"{change}: none is found" if drop["lost"] else change
 
 
-def drops(timeline: Timeline, sends: bool = True) -> Markup:
+def drops(timeline: Timeline) -> Markup:
     """The latest model's first."""
     if timeline.drops.empty:
         return empty("No model is clearly below an earlier one.")
@@ -88,11 +88,10 @@ def drops(timeline: Timeline, sends: bool = True) -> Markup:
         change = tag("span.flag", f"▼ {signed(drop['metric'], drop['difference'])}")
         event = [drop["model"], drop["against"], timeline.basis.places[at].conditions]
         cells = [text(drop["model"]), text(drop["on"]), change, drop_words(drop), text(drop["against"])]
-        rows.append(Row(cells, event if sends else None))
-    headers = [Header("Model"), Header("On"), Header("Points"), Header("Change")]
-    headers.append(Header("Against", "The best earlier model on this class or slice."))
+        rows.append(Row(cells, event))
+    against = Header("Against", "The best earlier model on this class or slice.")
     more = len(timeline.drops) > len(rows) and muted(f"The latest {len(rows)} of {len(timeline.drops):,}.")
-    return tag("div.drops", table(headers, rows), more or None)
+    return tag("div.drops", table(["Model", "On", "Points", "Change", against], rows), more or None)
 
 
 def heat_map(timeline: Timeline, metric: str, sends: bool = True) -> Markup:

@@ -14,7 +14,7 @@ from unieval.views.label_issues.suggestions import strength
 from unieval.views.label_issues.words import change
 
 
-def _listed(headers: Sequence[table.Header], rows: Sequence[table.Row]) -> Markup:
+def _listed(headers: Sequence[table.Header | str], rows: Sequence[table.Row]) -> Markup:
     return tag("div.label-list", table.table(headers, rows))
 
 
@@ -25,14 +25,13 @@ def _edit(image: str) -> Markup:
 def up_next(fixes: Sequence[Fix], suspects: pd.DataFrame) -> Markup:
     """A row sends its place."""
     strengths = [strength(suspect) for _, suspect in suspects.iterrows()]
-    headers = [*map(table.Header, ("Issue", "Fix", "Image")), table.Header(*strengths[0][:2])]
     rows = [
         table.Row(
             [KIND_TITLES[fix.kind], change(fix), fix.image, table.bar(sure.words, sure.share)], sends=[at]
         )
         for fix, sure, at in zip(fixes, strengths, suspects.index.tolist(), strict=True)
     ]
-    return _listed(headers, rows)
+    return _listed(["Issue", "Fix", "Image", table.Header(*strengths[0][:2])], rows)
 
 
 def decided(decisions: Sequence[tuple[str, bool]], correction: Correction, visitor: str | None) -> Markup:
@@ -51,14 +50,14 @@ def decided(decisions: Sequence[tuple[str, bool]], correction: Correction, visit
         )
         actions = tag("span.actions", _edit(fix.image) * (fix.image in images), undo) if visitor else NOTHING
         rows.append(table.Row([verdict, change(fix), fix.image, actions]))
-    return _listed([*map(table.Header, ("Decision", "Fix", "Image", ""))], rows)
+    return _listed(["Decision", "Fix", "Image", ""], rows)
 
 
 def flagged(flags: Sequence[tuple[str, str]], can_edit: bool) -> Markup:
     rows = [
         table.Row([image, comment, tag("span.actions", _edit(image) * can_edit)]) for image, comment in flags
     ]
-    return _listed([*map(table.Header, ("Image", "Comment", ""))], rows)
+    return _listed(["Image", "Comment", ""], rows)
 
 
 def effect(before: Metrics, after: Metrics | None) -> Markup:
@@ -77,5 +76,4 @@ def effect(before: Metrics, after: Metrics | None) -> Markup:
         )
         for name in names
     ]
-    headers = [*map(table.Header, ("", "As given", "With fixes"))]
-    return tag("div.label-effect", table.table(headers, rows))
+    return tag("div.label-effect", table.table(["", "As given", "With fixes"], rows))

@@ -76,4 +76,4 @@ def _unjudged(distribution: Distribution) -> Markup:
         ]
         rows.append(Row(cells, unjudged.ignored_because(reason), unjudged.REASONS[reason]))
     said = f"{total:,} of the {counted(among, 'prediction')} at this threshold ({percent(total / among)})."
-    return tag("p", muted(said)) + table([Header("Why"), Header("Count"), Header("Commonest class")], rows)
+    return tag("p", muted(said)) + table(["Why", "Count", "Commonest class"], rows)

@@ -1,5 +1,7 @@
 """A probability with its chain rule, a heat map, and the quantiles of a CDF."""
 
+from functools import partial
+
 import numpy as np
 
 from unieval.analysis.distribution.rates import share
@@ -62,7 +64,7 @@ def _grid(corner: str, across: list[str], rows: list[tuple[str, list[Markup]]]) 
 
 
 def _cell(
-    words: str, count: int, conditions: Conditions, variables: Variables, unit: str, heat: float
+    variables: Variables, unit: str, words: str, count: int, conditions: Conditions, heat: float
 ) -> Markup:
     if not count:
         return tag("td.muted", "–")
@@ -74,18 +76,13 @@ def heat_map(table: CrossTable, variables: Variables, unit: str) -> Markup:
     if not table.counts.any():
         return empty("No pair meets these conditions.")
     heat = np.sqrt(table.shares / np.nanmax(table.shares)) * 0.62
-    rows = [
-        (
-            group_title(row, variables),
-            [
-                _cell(
-                    percent(table.shares[i, j]), table.counts[i, j], row + column, variables, unit, heat[i, j]
-                )
-                for j, column in enumerate(table.columns)
-            ],
-        )
-        for i, row in enumerate(table.rows)
-    ]
+    cell, rows = partial(_cell, variables, unit), []
+    for i, row in enumerate(table.rows):
+        cells = [
+            cell(percent(table.shares[i, j]), table.counts[i, j], row + column, heat[i, j])
+            for j, column in enumerate(table.columns)
+        ]
+        rows.append((group_title(row, variables), cells))
     axes = [variables[each[0].variable].title for each in (table.rows[0], table.columns[0]) if each]
     corner = f"{axes[0]} ↓  {axes[1]} →" if len(axes) == 2 else axes[0]
     hidden = tag("p.muted", f"Not shown: {counted(table.hidden, unit)} with rarer values.")
@@ -95,21 +92,11 @@ def heat_map(table: CrossTable, variables: Variables, unit: str) -> Markup:
 
 
 def quantiles(curves: list[Cumulative], variables: Variables, unit: str) -> Markup:
-    rows = [
-        (
-            f"{group_title(curve.group, variables)} ({curve.count:,})",
-            [
-                _cell(
-                    number(cut.high or 0, variables[cut.variable]),
-                    count,
-                    (*curve.group, cut),
-                    variables,
-                    unit,
-                    0.1,
-                )
-                for cut, count in curve.quantiles
-            ],
-        )
-        for curve in curves
-    ]
+    cell, rows = partial(_cell, variables, unit), []
+    for curve in curves:
+        cells = [
+            cell(number(cut.high or 0, variables[cut.variable]), count, (*curve.group, cut), 0.1)
+            for cut, count in curve.quantiles
+        ]
+        rows.append((f"{group_title(curve.group, variables)} ({curve.count:,})", cells))
     return _grid("At or below", [f"{each:.0%}" for each in QUANTILES], rows)

@@ -13,7 +13,7 @@ from unieval.analysis.remedies.wording import gain_words, interval_words
 from unieval.core.outcomes import OUTCOME_TITLES, Outcome
 from unieval.views.common.markup import NOTHING, Content, Markup, join, muted, tag
 from unieval.views.common.outlines import line_keys
-from unieval.views.common.table import Header, Row, table
+from unieval.views.common.table import Row, table
 from unieval.views.common.tiles import strip
 
 STYLES = ("tiles", "table", "remedies")
@@ -46,7 +46,7 @@ def advice_cards(advice: Sequence[Advice], *, clickable: bool) -> Markup:
 
 def preview(remedy: Remedy, before: Distribution, after: Distribution, source: np.ndarray) -> Markup:
     """`source` has each remedied prediction's row before."""
-    steps = table([Header("Setting"), Header("")], map(Row, remedy.fix.steps(before.dataset)))
+    steps = table(["Setting", ""], map(Row, remedy.fix.steps(before.dataset)))
     now, then = outcome_counts(before), outcome_counts(after)
     if now == then and remedy.metric == "ece":
         return tag("div.remedy-preview", steps, muted("No prediction becomes right or wrong."))
@@ -58,7 +58,7 @@ def preview(remedy: Remedy, before: Distribution, after: Distribution, source: n
     if remedy.metric == "AP":  # it counts how tight a fit is, which the outcomes do not show
         fits = [_mean_fit(each) for each in (before, after)]
         counts.append(Row(["Mean IoU of the correct", *(f"{each:.3f}" for each in fits), ""]))
-    outcomes = table(list(map(Header, ("On these images", "Now", "After", "Change"))), counts)
+    outcomes = table(["On these images", "Now", "After", "Change"], counts)
     old, new = before.table.confidence, after.table.confidence
     if after.is_automatic and old != new:
         steps = tag(

@@ -7,7 +7,7 @@ from unieval.analysis.training import VERDICTS, TrainingSet, ordered_classes, su
 from unieval.analysis.wording import NOT_APPLICABLE, is_undefined, percent
 from unieval.core.conditions import OBJECTS, Conditions, one_of
 from unieval.views.common.markup import Markup, muted, tag
-from unieval.views.common.table import Header, Row, table, text
+from unieval.views.common.table import Row, table, text
 
 TITLE = "Rare or hard?", "What the model is weak on, against how much of it the training set has."
 _MOST_CLASSES = 100
@@ -29,9 +29,7 @@ def training_tables(distribution: Distribution, training: TrainingSet, *, clicka
         ]
         return Row(cells, conditions if clickable else None, name)
 
-    def headers(first: str, *scores: str) -> list[Header]:
-        titles = first, "Verdict", "In training", "Share of training", "Share of test", "Tested", *scores
-        return list(map(Header, titles))
+    shared = "Verdict", "In training", "Share of training", "Share of test", "Tested"
 
     causes = [
         row(each["rule"], each, each["count"], [each["observed"]], each["conditions"])
@@ -56,7 +54,7 @@ def training_tables(distribution: Distribution, training: TrainingSet, *, clicka
     return tag(
         "div.training",
         tag("p", summary(distribution, training)),
-        table(headers("Cause", "Right"), causes) if causes else None,
-        table(headers("Class", "Recall", "Precision"), classes),
+        table(["Cause", *shared, "Right"], causes) if causes else None,
+        table(["Class", *shared, "Recall", "Precision"], classes),
         tag("div.legend", map(muted, keys)),
     )

@@ -11,6 +11,7 @@ from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.skeletons import COCO_PERSON
 from unieval.views.common.markup import Markup, empty, join, muted, swatch, tag
 from unieval.views.common.palette import GREEN, INDIGO, ORANGE, SKY, VERMILION
+from unieval.views.common.table import Header, Row, table
 
 _COLOURS = dict(zip(POINT_OUTCOMES, (GREEN, ORANGE, INDIGO, SKY, VERMILION), strict=True))
 _MOST_LISTED = 6
@@ -98,25 +99,16 @@ def _ring(name: str, counts: pd.Series, place: np.ndarray, radius: float) -> Mar
 
 
 def _table(counts: pd.DataFrame) -> Markup:
-    head = tag(
-        "tr",
-        tag("th", "Point"),
-        tag("th", "% good", tip="Also the number in each ring."),
-        (
-            tag("th", swatch(_COLOURS[name]), name.capitalize(), tip=help)
-            for name, help in POINT_OUTCOMES.items()
-        ),
-    )
-    rows = (
-        tag(
-            "tr",
-            tag("td", _title(str(name))),
-            tag("td", f"{row['good'] / row.sum():.0%}" if row.any() else "–"),
-            (tag("td", _count(str(name), str(outcome), count)) for outcome, count in row.items()),
-        )
-        for name, row in counts.iterrows()
-    )
-    return tag("div.plain-table", tag("table", tag("thead", head), tag("tbody", rows)))
+    headers = [Header("Point"), Header("% good", "Also the number in each ring.")]
+    headers += [
+        Header(swatch(_COLOURS[name]) + name.capitalize(), help) for name, help in POINT_OUTCOMES.items()
+    ]
+    rows = []
+    for name, row in counts.iterrows():
+        good = f"{row['good'] / row.sum():.0%}" if row.any() else "–"
+        links = (_count(str(name), str(outcome), count) for outcome, count in row.items())
+        rows.append(Row([_title(str(name)), good, *links]))
+    return table(headers, rows)
 
 
 def _count(point: str, outcome: str, count: int) -> Markup:

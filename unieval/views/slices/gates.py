@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from unieval.core.checks import CheckResult
 from unieval.views.common.markup import Markup, tag
 from unieval.views.common.palette import GREEN, GREY, VERMILION
-from unieval.views.common.table import Header, Row, table, text
+from unieval.views.common.table import Row, table, text
 from unieval.views.comparison.differences import caveats
 
 _COLOURS = {"passed": GREEN, "failed": VERMILION, "skipped": GREY}
@@ -22,6 +22,6 @@ def check_table(check: CheckResult) -> Markup:
         "div.comparison.gate-results",
         tag("div.verdict", tag("h3", check.headline), style=f"--tone:{tone}"),
         caveats(f"Alert: {alert}" for alert in check.alerts),
-        table([Header(title) for title in check.HEADERS], (row(each.cells) for each in in_order)),
+        table(check.HEADERS, (row(each.cells) for each in in_order)),
         (tag("p.muted", note) for note in check.notes),
     )

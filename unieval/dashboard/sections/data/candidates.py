@@ -136,4 +136,4 @@ def _cells(dataset: Dataset, image: int) -> tuple[str, ...]:
 
 def _first_rows(dataset: Dataset, images: Sequence[int]) -> Markup:
     rows = [table.Row([table.text(cell) for cell in _cells(dataset, image)]) for image in sorted(images)]
-    return table.table([table.Header(title) for title in ("Image", "True", "Predicted")], rows)
+    return table.table(["Image", "True", "Predicted"], rows)

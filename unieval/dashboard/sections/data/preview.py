@@ -12,6 +12,7 @@ from unieval.dashboard.state import caches
 from unieval.dashboard.widgets import component
 from unieval.evaluation import Evaluation
 from unieval.views.common import picture, tiles
+from unieval.views.common.maps import panels
 from unieval.views.common.markup import Markup, tag
 
 _PICTURES, _TILES = 4, 9
@@ -38,7 +39,7 @@ def _markup(evaluation: Evaluation) -> Markup:
     if not dataset.task.has_shapes:
         return tiles.strip(distribution, _spread(np.arange(len(distribution.table)), _TILES), size=112)
     if dataset.task.is_dense:
-        return tag("div", (picture.whole(distribution, image) for image in _telling_images(dataset)[:2]))
+        return tag("div", (panels(dataset, image) for image in _telling_images(dataset)[:2]))
     figures, every_mark = [], []
     for image in _telling_images(dataset):
         marks = with_few_labels(picture.other_marks(distribution.table, image, None))
