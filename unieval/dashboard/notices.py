@@ -25,3 +25,9 @@ def progress_bar() -> Iterator[Progress]:
         yield report
     finally:
         place.empty()
+
+
+@contextmanager
+def reading_files() -> Iterator[Progress]:
+    with st.spinner("Reading the files…"), progress_bar() as progress:
+        yield progress

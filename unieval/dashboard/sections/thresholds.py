@@ -149,10 +149,8 @@ def class_curve(evaluation: Evaluation, advice: Advice) -> None:
         label_visibility="collapsed",
         width=280,
     )
-    if figure := _curve(evaluation, advice.goal, name):
-        widgets.chart(figure, "threshold-chart")
-    else:
-        st.caption("No prediction is correct here, so there is no curve.")
+    why_none = "No prediction is correct here, so there is no curve."
+    widgets.chart(_curve(evaluation, advice.goal, name), "threshold-chart", why_none)
 
 
 def _choose_curve(name: str) -> None:

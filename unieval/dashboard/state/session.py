@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-import streamlit as st
 
 from unieval.core.conditions import Conditions
 from unieval.core.errors import InputError
@@ -36,6 +35,10 @@ class Session:
     filtered: Evaluation  # and the filters
     focused: Evaluation  # and the chosen subset: what most pages show
     selected: Evaluation  # and the selection: what the grid shows
+
+    @property
+    def other_models(self) -> list[str]:
+        return [name for name in self.run.models if name != self.model]
 
     def without_selection(self) -> "Session":
         """For a page whose numbers ignore the selection: so do its chips, histograms, link and export."""
@@ -117,7 +120,7 @@ def _resolve() -> Session:
 def _evaluation(
     run: Run, model: str, task: str | None, settings: Settings, confidence: Threshold
 ) -> Evaluation:
-    with st.spinner("Reading the files…"), notices.progress_bar() as progress:
+    with notices.reading_files() as progress:
         base = _loaded(run, model, None, progress)
         if task != base.task and task in base.dataset.reading.tasks:
             base = _loaded(run, model, task, progress)

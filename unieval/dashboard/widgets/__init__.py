@@ -12,7 +12,6 @@ from unieval.core.conditions import Conditions
 from unieval.core.words import code_span
 from unieval.dashboard import state
 from unieval.dashboard.controls import naming_controls
-from unieval.dashboard.notices import progress_bar as progress_bar
 from unieval.dashboard.streamlit_internals import Container
 
 if TYPE_CHECKING:
@@ -130,8 +129,11 @@ def row(**kwargs: Any) -> Container:
     return st.container(horizontal=True, vertical_alignment="center", gap="xsmall", **kwargs)
 
 
-def chart(figure: "Figure", key: str) -> None:
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+def chart(figure: "Figure | None", key: str, why_none: str = "") -> None:
+    if figure is None:
+        st.caption(why_none)
+    else:
+        st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
 def chapter(title: str) -> None:

@@ -151,13 +151,8 @@ def _choose_models(session: Session) -> Container:
     names = session.model, new_model(session)
     row = widgets.row()
     with row:
-        for label, key, model, change in zip(
-            ("Baseline", "New model"),
-            ("baseline", "new-model"),
-            names,
-            (_set_baseline, set_new_model),
-            strict=True,
-        ):
+        sides = ("Baseline", "baseline", _set_baseline), ("New model", "new-model", set_new_model)
+        for (label, key, change), model in zip(sides, names, strict=True):
             together = widgets.row(wrap=False, width="content")
             together.markdown(label, width="content")
             widgets.bound(

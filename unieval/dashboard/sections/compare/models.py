@@ -17,7 +17,7 @@ from unieval.core.conditions import Conditions
 from unieval.core.errors import InputError
 from unieval.core.order import in_natural_order
 from unieval.core.words import counted, listed
-from unieval.dashboard import state, widgets
+from unieval.dashboard import notices, state, widgets
 from unieval.dashboard.sections.compare import choices
 from unieval.dashboard.sections.compare.choices import CompareOptions
 from unieval.dashboard.state import caches
@@ -80,7 +80,7 @@ def of_run(session: Session, standard: Evaluation) -> Models:
 
     def score_all() -> Models:
         found: dict[str, Record | str] = {}
-        with st.container(gap=None), widgets.progress_bar() as progress:
+        with st.container(gap=None), notices.progress_bar() as progress:
             for at, name in enumerate(names):
                 progress(f"Scoring {name}, {at + 1} of {len(names)}", at / len(names))
                 found[name] = caches.remembered(keys[name], partial(of_model, name, record))

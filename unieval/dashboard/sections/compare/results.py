@@ -118,8 +118,7 @@ def _show_within(compared: Comparison[Evaluation], conditions: Any) -> None:
     within = msgspec.convert(conditions, Conditions)
     counts = compared.changes(within)
     kinds = ("broken", "fixed") if counts["broken"] or counts["fixed"] else ("wrong in both", "right in both")
-    change = max(kinds, key=counts.__getitem__)
-    state.set_options(CompareOptions, section="pictures", change=change, within=within, predictions=False)
+    _show_change(within, max(kinds, key=counts.__getitem__))
 
 
 def _show_rule(compared: Comparison[Evaluation], rule: list[Any]) -> None:

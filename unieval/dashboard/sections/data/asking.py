@@ -8,7 +8,7 @@ import streamlit as st
 
 from unieval.core.errors import InputError
 from unieval.core.progress import Progress
-from unieval.dashboard import widgets
+from unieval.dashboard import notices, widgets
 from unieval.dashboard.sections.data import choices, columns, extras, saving
 from unieval.dashboard.sections.data.questions import Answers, Question, in_page_words
 from unieval.dashboard.widgets import component
@@ -56,7 +56,7 @@ def finish(attempt: Attempt, form: str, label: str, save: Save, *, in_dialog: bo
     else:
         return None
     try:
-        with st.spinner("Reading the files…"), widgets.progress_bar() as progress:
+        with notices.reading_files() as progress:
             return save(attempt.answers, progress)
     except (saving.Unreadable, InputError) as failure:
         attempt.failed(failure)

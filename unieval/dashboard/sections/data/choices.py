@@ -72,14 +72,9 @@ def _select(
 def _protocol(chosen: str | None, key: str) -> str | None:
     tasks = (task for by_name in protocols().values() for task in by_name.values())
     titles = {each.NAME: each.TITLE for task in tasks for each in task.protocols if each.NAME}
-    names = list(protocols())
-    return st.selectbox(
-        LABELS["protocol"],
-        [None, *names],
-        names.index(chosen) + 1 if chosen in names else 0,
-        format_func=lambda name: titles[name] if name else _RECOGNISED,
-        placeholder=_RECOGNISED,
-        key=f"{key}-protocol",
+    words = {None: _RECOGNISED} | {name: titles[name] for name in protocols()}
+    return _select(
+        LABELS["protocol"], list(words), chosen, _RECOGNISED, f"{key}-protocol", format_func=words.get
     )
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from unieval.analysis.wording import counted
 from unieval.core.errors import InputError
-from unieval.dashboard import state, widgets
+from unieval.dashboard import notices, state, widgets
 from unieval.dashboard.sections.data import catalogue, extras, saving, tabs, upload
 from unieval.dashboard.sections.data.rereading import is_changeable
 from unieval.dashboard.server import hosting
@@ -140,7 +140,7 @@ def _remove_extra(run: Run) -> None:
     )
 
     def remove(role: str) -> None:
-        with st.spinner("Reading the files…"), widgets.progress_bar() as progress:
+        with notices.reading_files() as progress:
             extras.remove(run, role, progress)
 
     if st.button("Remove", type="primary", disabled=role is None) and role:

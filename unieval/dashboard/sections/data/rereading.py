@@ -9,7 +9,7 @@ import streamlit as st
 from unieval.core.dataset import Dataset
 from unieval.core.errors import AmbiguousInput, InputError
 from unieval.core.reading import Note
-from unieval.dashboard import state, widgets
+from unieval.dashboard import notices, state, widgets
 from unieval.dashboard.sections.data import asking, columns, questions, saving, tabs
 from unieval.dashboard.server import hosting
 from unieval.store import Choices, Run
@@ -39,7 +39,7 @@ def note(run: Run, models: Sequence[str], said: Note, whose: str = "") -> None:
     for model in models:
         answers |= questions.answers_of(run, model, run.choices(model).answered(said.answer.options))
     try:
-        with st.spinner("Reading the files…"), widgets.progress_bar() as progress:
+        with notices.reading_files() as progress:
             state.update(run=saving.reread(run, models, answers, progress).id)
     except (saving.Unreadable, InputError) as failure:
         state.notify(f"Nothing was changed. {questions.in_page_words(failure)}")

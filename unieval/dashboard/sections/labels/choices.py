@@ -23,9 +23,6 @@ def draw(review: Review) -> None:
             key="label-way",
             value="bulk" if options.in_bulk else "single",
             on_change=lambda way: move_to(session.run, options.at, in_bulk=way == "bulk"),
-            format_func=_WAYS.get,
-            required=True,
-            label_visibility="collapsed",
         )
         _second_opinions(review)
 
@@ -43,22 +40,18 @@ def _kinds(review: Review) -> None:
         key="label-kind",
         value=options.issue if options.issue in kinds else "all",
         on_change=lambda kind: move_to(review.session.run, 0, issue=None if kind == "all" else kind),
-        format_func=titles.get,
-        required=True,
-        label_visibility="collapsed",
     )
 
 
 def _second_opinions(review: Review) -> None:
     session = review.session
-    others = [model for model in session.run.models if model != session.model]
-    if len(others) < 2:
+    if len(session.other_models) < 2:
         return
     with st.popover("Second opinions", type="tertiary"):
         widgets.bound(
             st.multiselect,
             "Models whose agreement counts",
-            others,
+            session.other_models,
             key="label-opinions",
             value=opinions(session),
             on_change=lambda models: state.set_options(

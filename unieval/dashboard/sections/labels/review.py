@@ -67,11 +67,10 @@ def _suspects(evaluation: Evaluation, *others: Evaluation) -> pd.DataFrame:
 
 
 def opinions(session: Session) -> list[str]:
-    others = [model for model in session.run.models if model != session.model]
     chosen = state.options(LabelsOptions).opinions
     if chosen is None:
-        return others[:_USUAL_OPINIONS]
-    return [model for model in others if model in map(session.run.find_model, chosen)]
+        return session.other_models[:_USUAL_OPINIONS]
+    return [model for model in session.other_models if model in map(session.run.find_model, chosen)]
 
 
 def current(session: Session) -> Review:

@@ -17,12 +17,12 @@ def draw_curves(evaluation: Evaluation) -> None:
     has_roc = not evaluation.dataset.task.has_shapes
     columns, classes = st.columns(1 + has_roc), _curve_classes(evaluation)
     with columns[0], widgets.card(*charts.TITLES["precision_recall"]):
-        _chart(_curves(evaluation, classes, False), "precision-recall", _NEEDS_IMAGES)
+        widgets.chart(_curves(evaluation, classes, False), "precision-recall", _NEEDS_IMAGES)
         _choose_classes(evaluation)
     if has_roc:
         with columns[1], widgets.card(*charts.TITLES["roc"]):
             why_not = f"{_NEEDS_IMAGES} It also needs a score for every class."
-            _chart(_curves(evaluation, classes, True), "roc", why_not)
+            widgets.chart(_curves(evaluation, classes, True), "roc", why_not)
 
 
 def draw_confidence(evaluation: Evaluation) -> None:
@@ -30,14 +30,7 @@ def draw_confidence(evaluation: Evaluation) -> None:
     places = (st.container(), *st.columns(2))
     for place, name in zip(places, ("threshold", "outcomes", "calibration"), strict=True):
         with place, widgets.card(*charts.TITLES[name]):
-            _chart(_by_confidence(evaluation).get(name), f"chart-{name}", why_not)
-
-
-def _chart(figure: Figure | None, key: str, why_not: str) -> None:
-    if figure is None:
-        st.caption(why_not)
-    else:
-        widgets.chart(figure, key)
+            widgets.chart(_by_confidence(evaluation).get(name), f"chart-{name}", why_not)
 
 
 def _curve_classes(evaluation: Evaluation) -> tuple[str, ...]:

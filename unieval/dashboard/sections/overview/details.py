@@ -47,9 +47,6 @@ def draw() -> None:
             key="overview-detail",
             value=chosen,
             on_change=lambda detail: state.set_options(OverviewOptions, detail=detail),
-            format_func=_TITLES.get,
-            required=True,
-            label_visibility="collapsed",
         )
     with st.container(key=f"details-{chosen}"):
         _draw(evaluation, chosen)

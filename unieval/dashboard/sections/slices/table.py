@@ -88,7 +88,7 @@ def draw(session: Session) -> None:
 
 def _choose_models(session: Session) -> list[str]:
     """The sidebar's model, and of many others only those asked for: each is one more in memory."""
-    run, others = session.run, [name for name in session.run.models if name != session.model]
+    run, others = session.run, session.other_models
     if len(others) < _USUAL_MODELS:
         return list(run.models)
     ids = state.options(SlicesOptions).models
