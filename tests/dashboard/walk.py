@@ -156,7 +156,7 @@ class Walk:
         bound, offers = widgets.bound, on_screen.offers
 
         def note_tabs(widget, label, *args, **keywords):
-            if widget is st.segmented_control:
+            if widget is st.segmented_control and keywords["key"] != "task":  # that one is the sidebar's
                 title = keywords.get("format_func", str)
                 self._tabs[label] = [(each, title(each), keywords["on_change"]) for each in args[0]]
             bound(widget, label, *args, **keywords)
