@@ -170,6 +170,16 @@ def test_quick_keys_all_count_and_none_reaches_the_page_behind(page, project):
     expect(page.locator(".label-suggestion .source")).to_contain_text("1.png")
 
 
+def test_a_suggestion_says_that_its_image_has_been_edited(page, project):
+    review(page, project)
+    edit(page)
+    drag(page, (200, 220), (260, 280))
+    page.get_by_role("option", name="<i>fox").click()
+    saved(page, 1)
+    page.get_by_role("button", name="Done").click()
+    expect(page.locator(".label-suggestion")).to_contain_text("shown without its 1 saved change")
+
+
 def test_two_reviewers_edit_one_image(page, colleague, project):
     for each in (page, colleague):
         review(each, project)
@@ -226,6 +236,10 @@ def test_two_reviewers_accept_in_bulk_and_undo(page, colleague, project):
     page.get_by_role("button", name="Tick none").click()
     press(page, "x")
     expect(page.get_by_text("0 accepted · 19 rejected")).to_be_visible()
+    settle(page)
+    page.locator(".fix-tile input").first.focus()
+    press(page, "z")
+    expect(page.get_by_text("0 accepted · 1 rejected")).to_be_visible()
 
 
 def test_a_mask_is_replaced_from_a_tile(page, server):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from tests.browser_support import choose, new_page, settle, unfold_filters, visit
+from tests.browser_support import choose, link_to, new_page, settle, unfold_filters, visit
 
 
 class Sent:
@@ -143,6 +143,17 @@ def test_a_phone_gets_titled_upload_boxes_and_tiles_that_can_be_read(browser, se
     tile.click()
     phone.wait_for_url("**open%22%3A20**")
     phone.context.close()
+
+
+def test_the_filters_stay_open_from_page_to_page(page, server):
+    visit(page, server.link(run="groceries"))
+    unfold_filters(page)
+    link_to(page, "Probability").click()
+    expect(page.locator(".heading h1")).to_have_text("Probability")
+    settle(page)
+    expect(page.locator(".st-key-filter-outcome")).to_be_visible()
+    page.get_by_test_id("stSidebar").get_by_text("Filters", exact=True).click()
+    expect(page.locator(".st-key-filter-outcome")).to_have_count(0)
 
 
 def test_screen_readers_hear_no_backticks(page, server):

@@ -53,6 +53,7 @@ def test_each_row_opens_what_it_counts(monkeypatch, real_data, section, way):
         for row in rows[:2]:
             cells = [each.text_content() for each in row]
             visitor.click(key, row)
+            assert ("Only within" in visitor.text("verdict")) == (side == "objects")
             if side == "objects":
                 assert visitor.in_grid() == max(number(cells[4]), number(cells[5])) == len(visitor.csv())
             else:

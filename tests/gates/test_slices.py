@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import numpy as np
 import pytest
@@ -228,3 +229,20 @@ def test_a_subset_that_got_worse_can_be_saved(monkeypatch):
     save(visitor, "worse", key="save-change")
     visitor.open("slices")
     assert visitor.find("slices", ".//tr[.//b='worse']/td[3]")[0].text_content() == row[1].text_content()
+
+
+def test_the_pages_command_passes_the_gates_that_the_page_passes(monkeypatch, samples, tmp_path):
+    folder = samples / "groceries"
+    paths = {"TRUTH": "truth.json", "PREDICTIONS": "baseline.json", "IMAGES": "images.zip"}
+    paths = {word: folder / name for word, name in paths.items()} | {"gates.toml": tmp_path / "gates.toml"}
+    options = {"images": paths["IMAGES"], "max_predictions": 3, "task": "detection", "iou": 0.6}
+    run = store.run_in_place(paths["TRUTH"], [paths["PREDICTIONS"]], options)
+    monkeypatch.setattr(hosting, "_offered", [run])
+    visitor = Visitor(monkeypatch, "slices", run=run.id)
+    visitor.do(lambda: saving.add(session.current_run(), {"dim": (Condition("brightness", high=0.35),)}))
+    assert "Passed 4 checks" in visitor.text("gate-results")
+    paths["gates.toml"].write_text(visitor.app.text_area[0].value)
+    (command,) = (each.value for each in visitor.app.code if each.value.startswith("unieval check"))
+    assert "--max-predictions 3" in command and "--iou 0.6" in command
+    result = CliRunner().invoke(main, [str(paths.get(word, word)) for word in shlex.split(command)[1:]])
+    assert result.exit_code == 0 and "Passed 4 checks" in result.stdout

@@ -71,3 +71,11 @@ def test_a_bad_file_is_bad_input(files, tmp_path, command, content):
         (tmp_path / "thresholds.json").write_bytes(content)
     result = run(*command, *files, "--confidence", tmp_path / "thresholds.json")
     assert (result.exit_code, "confidence" in result.stderr, store.saved_runs()) == (2, True, [])
+
+
+def test_the_file_has_the_classes_that_a_filter_leaves_out(files, tmp_path):
+    whole, file = unieval.evaluate(*files[:2], task="detection"), tmp_path / "thresholds.json"
+    run("thresholds", *files, "--where", "class=orange", "--recall", 0.3, "-o", file)
+    own = whole.where(**{"class": "orange"}).thresholds(recall=0.3)["threshold"].to_dict()
+    assert json.loads(file.read_text()) == dict.fromkeys(whole.dataset.classes.names, whole.confidence) | own
+    assert own["orange"] != whole.confidence

@@ -33,6 +33,8 @@ def as_flags(options: Options) -> str:
             for key, given in value.items():
                 for each in given if isinstance(given, list) else [given]:
                     words += [flag, f"{key}={each}"]
+        elif isinstance(value, list):
+            words += [flag, ",".join(map(str, value))]
         else:
             words += [flag] if value is True else [flag, str(value)]
     return shlex.join(words)

@@ -81,7 +81,7 @@ def report_html(
 ) -> str:
     metrics, costs = scoring.metrics(distribution), scoring.error_costs(distribution)
     sections = [
-        Section("", "", headline.headline(metrics, distribution.dataset.task)),
+        Section("", "", headline.headline(metrics, distribution.dataset)),
         Section(
             "What stands out",
             groups_of(distribution.table.matches).note,

@@ -80,7 +80,10 @@ class Variables(Mapping[str, Variable]):
     def named(self, name: str) -> Variable:
         """The variable that a user asked for."""
         if name not in self:
-            raise InputError(f"There is no variable {name!r}. There are: {', '.join(list(self)[:40])}.")
+            raise InputError(
+                f"There is no variable {name!r}. What is measured from pictures needs the images, and your "
+                f"own columns need the metadata. There are: {', '.join(list(self)[:40])}."
+            )
         return self[name]
 
     def one_sided(self, name: str) -> Variable:

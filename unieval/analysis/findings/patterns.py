@@ -134,13 +134,13 @@ def _silent(distribution: Distribution, weak: Outlier) -> str:
 
 
 def _reasons(distribution: Distribution, attributes: Sequence[str], *, classes: bool = True) -> str:
-    """What follows an expected rate: "for the same classes and sizes"."""
+    """What follows an expected rate: "for the same classes and sizes as a whole". That includes its own."""
     own = ["classes"] if classes and np.count_nonzero(distribution.classes) > 1 else []
     if [phrases.plain_name(distribution.variables[name]) for name in attributes] == ["size"]:
-        return f"for the same {listed([*own, 'sizes'])}"
+        return f"for the same {listed([*own, 'sizes'])} as a whole"
     causes = "the causes above" if classes else "the known causes"
     allowing = f", allowing for {causes}" * bool(attributes)
-    return ("for the same classes" if own else "overall") + allowing
+    return ("for the same classes as a whole" if own else "overall") + allowing
 
 
 def _rate(

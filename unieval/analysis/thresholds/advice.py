@@ -34,7 +34,8 @@ class Advice:
     is_of_every_class: bool
     # The one threshold that keeps the promise over all classes, if some class has none; or NaN.
     for_all: float
-    in_force: float  # the threshold that a class with no promise keeps
+    in_force: Threshold
+    every_class: tuple[str, ...]  # also those that a filter leaves out
 
     @property
     def thresholds(self) -> dict[str, float | None]:
@@ -44,7 +45,8 @@ class Advice:
 
     def to_json(self) -> bytes:
         """A pipeline needs a number for every class."""
-        numbers = {name: self.in_force if at is None else at for name, at in self.thresholds.items()}
+        used = self.applied_to(self.in_force)
+        numbers = dict.fromkeys(self.every_class, float(used.overall or 0)) | dict(used.by_class)
         return msgspec.json.format(msgspec.json.encode(numbers)) + b"\n"
 
     def applied_to(self, before: Threshold) -> Threshold:
@@ -97,7 +99,8 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
         distribution.dataset.task,
         bool(distribution.classes.all()),
         promise(sweep, *goal.promise).threshold if goal.promise and falls_short else np.nan,
-        float(distribution.table.threshold.overall or 0),
+        distribution.table.threshold,
+        tuple(names),
     )
 
 

@@ -66,7 +66,10 @@ def _on_promise(advice: Advice) -> list[str]:
     if not promised.all():
         held = percent(overall["objects"] / advice.classes["objects"].sum(), 0)
         said.insert(1, f"It covers {held} of the {advice.task.noun}s.")
-        said += [f"The other classes stay at {advice.in_force:g}, with no promise.", _for_all(advice)]
+        said += [
+            f"The other classes stay at {advice.in_force.overall or 0:g}, with no promise.",
+            _for_all(advice),
+        ]
     return said
 
 

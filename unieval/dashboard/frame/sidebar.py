@@ -49,15 +49,23 @@ def _controls(session: Session) -> None:
     with st.container(gap="xsmall", key="sidebar-thresholds"):
         _thresholds(session)
     with st.container(gap=None, key="sidebar-folds"):
-        folded = st.expander("Filters", key="filters", icon=":material/filter_alt:", on_change="rerun")
+        folded = _fold("Filters", "filter_alt")
         if folded.open:
             with folded, st.container(gap="xsmall"):
                 filters.draw(session)
         if session.whole.dataset.task.has_objects:
-            folded = st.expander("Advanced", key="advanced", icon=":material/settings:", on_change="rerun")
+            folded = _fold("Advanced", "settings")
             if folded.open:
                 with folded:
                     _advanced(session.whole.settings)
+
+
+def _fold(title: str, icon: str) -> Any:
+    """Streamlit would shut it on each new page."""
+    key, opened = title.lower(), st.session_state.setdefault("open_folds", {})
+    fold = st.expander(title, opened.get(key, False), key=key, icon=f":material/{icon}:", on_change="rerun")
+    opened[key] = fold.open
+    return fold
 
 
 def _run_titles(runs: list[Run]) -> dict[str, str]:

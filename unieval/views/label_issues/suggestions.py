@@ -10,6 +10,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.label_issues.blame import LIKELY
 from unieval.analysis.label_issues.fixes import Fix, Labels
 from unieval.core.conditions import one_of
+from unieval.core.words import counted
 from unieval.views.common import picture
 from unieval.views.common.markup import NOTHING, Markup, empty, tag
 from unieval.views.common.outlines import line_key
@@ -59,12 +60,15 @@ def _reason(fix: Fix, is_weak: bool, agreeing: int, asked: int) -> str:
     return f"{who}{doubt}. Accepting {does[fix.kind]}."
 
 
-def suggestion(whole: Distribution, fix: Fix, suspect: pd.Series, asked: int) -> Markup:
-    """The question, and what it takes to answer it. `asked` is how many models were."""
+def suggestion(whole: Distribution, fix: Fix, suspect: pd.Series, asked: int, changes: int = 0) -> Markup:
+    """The question, and what it takes to answer it. `asked` is how many models were, and `changes` how many
+    fixes the image has had.
+    """
     labels, sure = Labels(whole.dataset), strength(suspect)
     shown = _marked(labels, fix) if whole.dataset.task.has_shapes else _with_examples(whole, labels, fix)
     scored = tag("span", f"{sure.title.lower()} {sure.words}", tabindex=0, tip=sure.help)
-    source = tag("span.source", f"{fix.image} · ", scored)
+    unseen = tag("b", f" · shown without its {counted(changes, 'saved change')}: see Edit") * bool(changes)
+    source = tag("span.source", f"{fix.image} · ", scored, unseen)
     is_less_likely = suspect["probability"] < LIKELY and whole.dataset.predictions.score is not None
     mark = tag("b.less-likely", "Less likely") if is_less_likely else NOTHING
     why = tag("span", mark, _reason(fix, sure.share < LIKELY, suspect["models"], asked))

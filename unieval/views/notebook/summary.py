@@ -12,15 +12,14 @@ from unieval.views.overview import headline
 
 def summary(distribution: Distribution, alerts: Sequence[str], notes: Sequence[str]) -> str:
     dataset, iou = distribution.dataset, distribution.table.matches.settings.iou
-    task, has_scores = dataset.task, dataset.predictions.score is not None
     where = wording.describe_all(distribution.conditions, distribution.variables)
     others = [note for note in notes if note not in alerts]
     parts = (
         tag("p", wording.summary(distribution)),
         tag("p", tag("b", "Only where "), where) if distribution.conditions else None,
         (tag("p.alert", alert) for alert in alerts),
-        headline.headline(metrics.metrics(distribution), task, has_scores),
-        headline.outcomes(task, outcome_counts(distribution), {}, {}, iou),
+        headline.headline(metrics.metrics(distribution), dataset),
+        headline.outcomes(dataset.task, outcome_counts(distribution), {}, {}, iou),
         tag("details", tag("summary", counted(len(others), "note")), (tag("p", note) for note in others))
         if others
         else None,

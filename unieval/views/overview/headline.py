@@ -7,6 +7,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.metrics import RATES, Metrics, metric_of
 from unieval.analysis.wording import metric_value
 from unieval.core.conditions import one_of
+from unieval.core.dataset import Dataset
 from unieval.core.outcomes import OUTCOME_TITLES
 from unieval.core.task import Task
 from unieval.core.words import digits_between_0_and_1
@@ -37,7 +38,7 @@ def opening(distribution: Distribution, metrics: Metrics, model: str) -> Markup:
     # The count of predictions includes those below the threshold, which the sentence is not about.
     amounts = (words for noun, words in wording.amounts(distribution).items() if noun != "prediction")
     tried_on = " · ".join([model, *amounts])
-    numbers = headline(metrics, dataset.task, dataset.predictions.score is not None)
+    numbers = headline(metrics, dataset)
     return tag("div.opening", tag("h2", _sentence(distribution, metrics)), tag("p.muted", tried_on), numbers)
 
 
@@ -58,8 +59,8 @@ def _digits(share: float) -> int:
     return digits_between_0_and_1(share, 2) - 2
 
 
-def headline(metrics: Metrics, task: Task, has_scores: bool = True) -> Markup:
-    tiles = []
+def headline(metrics: Metrics, dataset: Dataset) -> Markup:
+    tiles, task, has_scores = [], dataset.task, dataset.predictions.score is not None
     for name in task.headline:
         if name in metrics:
             metric = metric_of(task, name)

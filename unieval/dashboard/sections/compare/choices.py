@@ -175,9 +175,9 @@ def _choose_thresholds(compared: Comparison[Evaluation]) -> None:
         return
     st.space("stretch")
     if compared.a.threshold != compared.b.threshold:
-        both = " and ".join(dict.fromkeys(each.threshold.brief for each in (compared.a, compared.b)))
+        both = f"baseline {compared.a.threshold.brief}, new {compared.b.threshold.brief}"
         st.caption(
-            f"Thresholds {both}", width="content", help=widgets.literal(compared.describe_thresholds())
+            f"Thresholds: {both}", width="content", help=widgets.literal(compared.describe_thresholds())
         )
     if not state.options(CompareOptions).precision:
         widgets.option(

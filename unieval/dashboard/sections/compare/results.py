@@ -13,7 +13,7 @@ from unieval.analysis.causes.profile import profile
 from unieval.analysis.comparison.changes import CHANGES
 from unieval.analysis.comparison.differences import Differences
 from unieval.analysis.comparison.subsets import Way, changed_subsets
-from unieval.analysis.comparison.truth import adapted
+from unieval.analysis.comparison.truth import adapted, is_shared
 from unieval.analysis.comparison.verdict import Names, Verdict
 from unieval.analysis.metrics import METRICS, Metrics
 from unieval.analysis.metrics.curves import ALL_CLASSES, Curve, precision_recall
@@ -81,7 +81,8 @@ def headline(compared: Comparison[Evaluation]) -> None:
     if options.section not in ("pictures", "models"):  # whose grids offer what they show
         for change in CHANGES:
             on_screen.offer(partial(_changed, compared, change))
-    markup = tag("div.comparison", views.banner(verdict, compared.describe_wrong_predictions()), tiles)
+    scope = tag("b", f"Only within {wording.describe_all(within, compared.b.variables)}:") * bool(within)
+    markup = tag("div.comparison", views.banner(verdict, compared.describe_wrong_predictions()), scope, tiles)
     component.show(markup, *_STYLES, key="verdict", on_event=partial(_show_change, within))
 
 
@@ -185,7 +186,7 @@ def pictures(run: Run, compared: Comparison[Evaluation]) -> None:
                 where = "of the new model" if each is shown[1] else "of the baseline"
                 grid.panel(each, key=f"{key}-{each is shown[1]}", columns=6, rows=4, where=where)
     else:
-        if within:
+        if not all(is_shared(each, compared.b.variables) for each in within):
             _count_in_each(compared, within)
         grid.panel(shown[0], key=key, columns=11, rows=4, rival=compared.a, names=names)
 

@@ -72,7 +72,10 @@ def _single(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> Markup:
     if review.taken_back:
         return suggestions.taken_back(review.taken_back)
     if fixes:
-        return suggestions.suggestion(session.whole.distribution, fixes[0], suspects.iloc[0], review.asked)
+        changes = editor.changes_to(session.whole, fixes[0].image) or 0
+        return suggestions.suggestion(
+            session.whole.distribution, fixes[0], suspects.iloc[0], review.asked, changes
+        )
     narrowed = session.focused.conditions or len(review.waiting)
     said = "Nothing is left to review" if session.run.decisions else "No label looks wrong"
     if review.unlikely:
@@ -95,6 +98,8 @@ def _page(review: Review, suspects: pd.DataFrame, fixes: list[Fix]) -> None:
                 decide(review.session.run, verdicts)
             case ["edit", str(id)] if id in by_id:
                 _edit(review, *by_id[id])
+            case ["undo"]:
+                undo(review.session.run)
 
     ticked = suspects.index.isin(likely(suspects).index).tolist()
     markup = bulk.page(review.session.whole.dataset, fixes, ticked, not hosting.read_only())

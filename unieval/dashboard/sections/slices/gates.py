@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable
 from functools import partial
 
+import msgspec
 import streamlit as st
 from msgspec.structs import replace
 
+from unieval.core.answers import as_flags
 from unieval.core.errors import InputError
 from unieval.core.gates import Gate, Gates, parse_gates
-from unieval.core.settings import Settings
+from unieval.core.reading import SIDE_FILES
 from unieval.core.threshold import Threshold
 from unieval.core.words import counted, examples
 from unieval.dashboard import widgets
@@ -53,7 +55,7 @@ def editor(run: Run, pair: Pair) -> str:
             if text != draft:
                 forget = partial(st.session_state.pop, _edits(run), None)
                 st.button("Back to the draft", type="tertiary", on_click=forget)
-        st.code(_command(pair), language=None, wrap_lines=True)
+        st.code(_command(run, pair), language=None, wrap_lines=True)
     return text
 
 
@@ -84,15 +86,15 @@ def _draft(run: Run, pair: Pair) -> str:
     return f"# Floors from {name}{at}: the low ends of 95% intervals.\n{gates.to_toml()}"
 
 
-def _command(pair: Pair) -> str:
-    """With the options that make it judge as this page does."""
-    model, words = pair.model, [f"unieval check TRUTH PREDICTIONS --gates {_FILE}"]
-    words += ["--baseline OLD_PREDICTIONS"] * (pair.baseline is not None)
-    words += [f"--task {model.task}"] * (len(model.dataset.reading.tasks) > 1)
-    for name in ("iou", "pairing"):
-        if (value := getattr(model.settings, name)) != getattr(Settings(), name):
-            words.append(f"--{name} {value}")
-    return " ".join(words)
+def _command(run: Run, pair: Pair) -> str:
+    """With the files and options that make it read and judge as this page does."""
+    model = pair.model
+    options = {"gates": _FILE} | ({"baseline": "OLD_PREDICTIONS"} if pair.baseline is not None else {})
+    options |= run.choices(pair.name).options | msgspec.to_builtins(model.settings)
+    options |= {role: role.upper() for role in SIDE_FILES if role in run.extras or role in options}
+    if len(model.dataset.reading.tasks) > 1:
+        options["task"] = model.task
+    return f"unieval check TRUTH PREDICTIONS {as_flags(options)}"
 
 
 @analysis("Checking the gates")

@@ -50,6 +50,7 @@ function enhance(root, tools) {
     if (step && at >= 0) all[at + step]?.focus();
     else if (step === 1) all[0].focus();
     else if (key === "e" && at >= 0) tools.send(["edit", target.value]);
+    else if (key === "z" && at >= 0 && !event.repeat) tools.send(["undo"]); // Streamlit's shortcuts skip inputs
     else if (key === shortcut() && !event.repeat) decide();
     else return;
     event.preventDefault();
