@@ -13,7 +13,7 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     """
     bits = len(keys).bit_length()
     packed = keys.astype(np.int64) << bits
-    packed |= np.arange(len(keys))
+    packed |= np.arange(len(keys), dtype=np.int32)
     packed.sort()
     packed &= (1 << bits) - 1
     return packed
@@ -57,7 +57,7 @@ def rank_in_group(groups: np.ndarray) -> np.ndarray:
     order = stable_order(groups)
     starts, lengths = run_lengths(groups[order])
     rank = np.empty(len(groups), np.int32)
-    rank[order] = np.arange(len(groups)) - np.repeat(starts, lengths)
+    rank[order] = np.arange(len(groups), dtype=np.int32) - starts.astype(np.int32).repeat(lengths)
     return rank
 
 

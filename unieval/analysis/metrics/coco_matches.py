@@ -147,8 +147,10 @@ class CocoMatches:
         by_class = stable_order(overlaps.label)
         self._image = overlaps.image[by_class]
         self._class_start = running_total(np.bincount(overlaps.label, minlength=self._classes))
-        label = np.repeat(np.arange(self._classes), np.diff(self._class_start))
-        self._turn = rank_in_group(label * len(overlaps.dataset.images) + self._image)
+        images = len(overlaps.dataset.images)
+        narrowest = np.int32 if self._classes * images < 2**31 else np.int64
+        label = np.repeat(np.arange(self._classes, dtype=narrowest), np.diff(self._class_start))
+        self._turn = rank_in_group(label * images + self._image)
         return by_class, label
 
     def curves(self, images: np.ndarray, classes: np.ndarray, area: str = "all") -> Curves:

@@ -84,9 +84,10 @@ def _records(columns: dict[str, Any]) -> Records:
 
 def _whole(numbers: np.ndarray) -> np.ndarray:
     """Past 53 bits, a float may not be the number that was written."""
-    if not -(2**53) < numbers.min() <= numbers.max() < 2**53:
+    largest = max(-numbers.min(), numbers.max())
+    if largest >= 2**53:
         raise ValueError("too large")
-    whole = numbers.astype(np.int64)
+    whole = numbers.astype(np.int32 if largest < 2**31 else np.int64)
     if (whole != numbers).any():
         raise ValueError("not whole")
     return whole
