@@ -130,7 +130,7 @@ class Evaluator:
 def _distinct(others: list[list[Sample]], own: list[Sample]) -> list[list[Sample]]:
     """Each worker's samples, each batch once. One's own come first, unless a copy has their place."""
     copied = {batch.token for samples in others for batch, _ in samples}
-    workers, seen = [], set[int]()
+    workers, seen = [], set[bytes]()
     for samples in [[sample for sample in own if sample[0].token not in copied], *others]:
         if new := [sample for sample in samples if sample[0].token not in seen]:
             workers.append(new)

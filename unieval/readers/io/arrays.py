@@ -46,6 +46,8 @@ def as_array(data: Any, source: str) -> np.ndarray:
 
 
 def _on_host(data: Any) -> np.ndarray:
+    if type(data) is np.ndarray and data.dtype.kind != "V":
+        return data
     if hasattr(data, "detach"):
         return _from_tensor(data)
     if isinstance(data, list | tuple) and data and _holds_tensors(data):

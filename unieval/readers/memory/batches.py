@@ -1,7 +1,6 @@
 """A batch of a validation loop, copied out of its tensors; and many of them as the two sides."""
 
 import os
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -30,7 +29,7 @@ _SHAPES, _MAPS, _LABELS = "objects", "label maps", "labels"
 class Batch:
     """Each side has an item an image: a record, a packed map, or a row of labels or scores."""
 
-    token: int  # tells a batch that has come twice, as through two copies of one evaluator
+    token: bytes  # tells a batch that has come twice, as through two copies of one evaluator
     kind: str
     truth: Any
     predictions: Any
@@ -52,8 +51,6 @@ Sample = tuple[Batch, int]
 
 
 def as_batch(predictions: Any, targets: Any, images: Any, ids: Any, task: str | None) -> Batch:
-    if is_stored(predictions) or is_stored(targets):
-        raise InputError("update takes a batch in memory. For files, use unieval.evaluate.")
     true, said = as_boxes(
         as_side(targets, _TARGETS, is_batch=True), as_side(predictions, _PREDICTIONS, is_batch=True), task
     )
@@ -86,12 +83,14 @@ def as_batch(predictions: Any, targets: Any, images: Any, ids: Any, task: str | 
         keys = [as_id(each) for each in _one_each(ids, len(truth), "ids")]
     elif keys is None and pictures and all(isinstance(each, Path) for each in pictures):
         keys = list(map(str, pictures))
-    return Batch(uuid.uuid4().int, kind, truth, predicted, keys, pictures)
+    return Batch(os.urandom(16), kind, truth, predicted, keys, pictures)
 
 
 def _items(side: Any, title: str) -> Any:
     if isinstance(side, Records):
         return side.items
+    if is_stored(side):
+        raise InputError("update takes a batch in memory. For files, use unieval.evaluate.")
     if isinstance(side, pd.Series):
         return side.tolist()
     if is_array(side) and side.ndim:
@@ -185,6 +184,8 @@ def joined(samples: Sequence[Sample]) -> tuple[Any, Any, Files | PictureList | N
 
 
 def _column(samples: Sequence[Sample], side: str) -> Any:
+    if isinstance(getattr(samples[0][0], side)[0], Record):
+        return [getattr(batch, side)[at] for batch, at in samples]
     batches = list(dict.fromkeys(batch for batch, _ in samples))
     parts = [getattr(batch, side) for batch in batches]
     starts = dict(zip(batches, np.cumsum([0, *map(len, parts)]).tolist(), strict=False))

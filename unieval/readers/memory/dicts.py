@@ -31,14 +31,14 @@ _NAMES = ("file_name", "filename", "image_name", "image_path", "img_path", "im_f
 _SIZES = ("width", "height", "size", "orig_size")
 _UNUSED = ("image_id", "id", "bbox_id", "keypoints_scores", "num_keypoints", "segments_info", "objects")
 _KNOWN = {*_COLUMN_OF, *_NAMES, *_SIZES, *_UNUSED}
+_SHAPES = {"boxes", "masks", "segments_info", "objects"}
 _PLAIN = {"boxes", "labels", "scores", "area", "iscrowd", "image_id"}
 
 
 def holds_shapes(item: Any) -> bool:
     if not isinstance(item, Mapping):
         return False
-    has_points = "keypoints" in item and "labels" in item
-    return has_points or any(key in item for key in ("boxes", "masks", "segments_info", "objects"))
+    return not _SHAPES.isdisjoint(item) or ("keypoints" in item and "labels" in item)
 
 
 def from_dict(item: Mapping[str, Any]) -> Record:

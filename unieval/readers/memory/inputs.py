@@ -1,6 +1,6 @@
 """Which kind of thing each side is. Lists with an item an image become records, and tensors arrays."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -41,6 +41,8 @@ def as_sides(truth: Any, predictions: Any, options: Options) -> tuple[Any, Any, 
 
 def as_side(source: Any, title: str, has_columns: bool = False, is_batch: bool = False) -> Any:
     """What is no list with an item an image stays as it is. With `is_batch`, no list of dicts is a table."""
+    if isinstance(source, list | tuple):
+        return _from_list(source, title, has_columns, is_batch)
     if source is None or is_stored(source) or isinstance(source, Records):
         return source
     if is_array(source):
@@ -50,14 +52,16 @@ def as_side(source: Any, title: str, has_columns: bool = False, is_batch: bool =
     if data_sets.is_hugging_face(source) or data_sets.is_supervision_set(source):
         return _from_data_set(source, title)[0]
     if objects.is_ultralytics(source) or objects.is_supervision(source):
-        source = [source]
+        return _from_list([source], title, has_columns, is_batch)
     if isinstance(source, Iterator):
         first = list(islice(source, 1))
         if first and objects.is_ultralytics(first[0]):  # a stream, whose pixels must not pile up
             return _records(chain(first, source), objects.from_ultralytics, title)
-        source = [*first, *source]
-    if not isinstance(source, list | tuple):
-        return source
+        return _from_list([*first, *source], title, has_columns, is_batch)
+    return source
+
+
+def _from_list(source: Sequence[Any], title: str, has_columns: bool, is_batch: bool) -> Any:
     for item in source:
         if convert := _converter(item):
             is_table = not is_batch and convert is dicts.from_dict and _is_table_row(item, has_columns)
@@ -160,7 +164,8 @@ def _picture_of(item: Any) -> Any:
 def as_boxes(truth: Any, predictions: Any, task: str | None) -> tuple[Any, Any]:
     """An N × 5 or N × 6 array an image. Label maps of that width have the same shapes on both sides."""
     sides = [truth, predictions]
-    if (task in TASKS and not TASKS[task].has_objects) or all(isinstance(s, Records) for s in sides):
+    are_read = isinstance(truth, Records) and isinstance(predictions, Records)
+    if are_read or (task in TASKS and not TASKS[task].has_objects):
         return truth, predictions
     if [_width(side) for side in sides] == [5, 6] and truth.max(initial=0) > 1:  # one image, and no flags
         sides = [[truth], [predictions]]
