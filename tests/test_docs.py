@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import unieval
 from unieval.cli import main
 from unieval.imaging import semantic
-from unieval.imaging.measuring import Measure
+from unieval.imaging.measuring import Measurement
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("sample_data/*/README.md"))]
@@ -44,7 +44,7 @@ def in_a_sample(page, samples, tmp_path, monkeypatch):
 @pytest.fixture
 def colours_for_concepts(monkeypatch):
     """The real model, which test_concepts.py runs, would take minutes over a whole sample."""
-    colours = Measure(
+    colours = Measurement(
         "colours", "", 64, lambda pictures: np.array([np.mean(each, (0, 1)) for each in pictures])
     )
     monkeypatch.setattr(semantic, "meanings", lambda model: colours)

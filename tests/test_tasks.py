@@ -5,6 +5,7 @@ import io
 import json
 import re
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -357,3 +358,9 @@ def test_no_code_asks_which_task_it_has():
                 if names_a_task or re.search(r"(objects|predictions|side)\.(box|area) is (not )?None", code):
                     asking.append(f"{path.relative_to(ROOT)}:{node.lineno}")
     assert not asking
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_bytes()) for path in ROOT.glob("unieval/**/*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []

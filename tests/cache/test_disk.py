@@ -17,7 +17,7 @@ import unieval
 from tests.cache.same import assert_same
 from unieval.cache import entries, folder, shelves
 from unieval.cache.packing import Unpackable, pack, unpack
-from unieval.cache.rows import Rows
+from unieval.cache.rows import RowCache
 from unieval.cache.shelves import key_of, remembered
 from unieval.core.errors import InputError
 from unieval.core.reading import Note
@@ -187,11 +187,11 @@ def test_the_limit_is_a_number_and_zero_turns_it_off(disk_cache, monkeypatch):
 def test_rows_are_found_singly_by_either_key(disk_cache):
     shelf, keys = shelves.shelf("test"), [(key_of(at), key_of(str(at))) for at in range(5000)]
     keys[7] = b"ends in nothing\0", b"\0" * 16
-    with Rows(shelf, []) as rows:
+    with RowCache(shelf, []) as rows:
         for at, both in enumerate(keys):
             rows.add(both, np.array([at, -at]))
     assert len(os.listdir(disk_cache)) > 1
-    found = Rows(shelf, []).find([keys[4999][0], key_of("absent"), *keys[7], keys[2048][1]])
+    found = RowCache(shelf, []).find([keys[4999][0], key_of("absent"), *keys[7], keys[2048][1]])
     assert {at: row[0] for at, row in found.items()} == {0: 4999, 2: 7, 3: 7, 4: 2048}
 
 

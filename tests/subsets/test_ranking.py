@@ -12,7 +12,7 @@ import unieval
 from tests.subsets.worlds import world
 from unieval.analysis.subsets.explanation import explain
 from unieval.analysis.subsets.measures import measures_of
-from unieval.analysis.subsets.ranking import Part, Ranking
+from unieval.analysis.subsets.ranking import Ranking, WeightedColumn
 from unieval.analysis.subsets.search import findings
 from unieval.cli import main
 from unieval.core.conditions import Conditions, one_of
@@ -73,7 +73,7 @@ def test_combined_columns_rank_by_their_weighted_sum_and_come_apart(rules, measu
     ranking = after(
         ["combine", "predictions", "precision"], ["weigh", "precision", 9], ["weigh", "predictions", 2]
     )
-    assert ranking.groups == ((Part("precision", 9), Part("predictions", 2)),)
+    assert ranking.groups == ((WeightedColumn("precision", 9), WeightedColumn("predictions", 2)),)
 
     def scaled(values):
         return ((values - values.min()) / (values.max() - values.min())).fillna(0).astype(float)

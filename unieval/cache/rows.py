@@ -16,7 +16,7 @@ _BLOCKS_HELD = 16
 Keys = tuple[bytes, bytes]  # a row is found by either
 
 
-class Rows:
+class RowCache:
     """Use it in a `with`, which stores the last rows. Any thread may `find`, and one may `add`."""
 
     def __init__(self, shelf: Shelf | None, origins: Collection[str] | None) -> None:

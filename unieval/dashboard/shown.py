@@ -22,7 +22,7 @@ from unieval.core.errors import InputError
 from unieval.dashboard.server import frames, hosting
 from unieval.dashboard.server.launch import for_browser, launch
 from unieval.dashboard.state.view import View, to_query
-from unieval.evaluation.pipe import Given, Opening, Ready, Wanted, receive, send
+from unieval.evaluation.pipe import FirstMessage, Given, Ready, Wanted, receive, send
 from unieval.store import Held, Model, Run, new_id
 from unieval.store.parts import Parts, put_together
 
@@ -56,7 +56,7 @@ class _Borrowed:
         return self.ask(image) if self.found[image] else None
 
 
-def _run_of(opening: Opening, program: _Program) -> Run:
+def _run_of(opening: FirstMessage, program: _Program) -> Run:
     models = {}
     for name, shown in opening.models.items():
         series = {
@@ -71,7 +71,7 @@ def _run_of(opening: Opening, program: _Program) -> Run:
 
 
 def _serve(program: _Program) -> None:
-    opening = receive(program.replies, Opening)
+    opening = receive(program.replies, FirstMessage)
     run = _run_of(opening, program)
     hosting.offer(run)
     view = urlencode(to_query(View(run=run.id, filters=opening.conditions)))

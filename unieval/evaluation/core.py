@@ -148,10 +148,10 @@ class Evaluation(Improvements):
         >>> ev.where(outcome="missed").export_tasks("missed.zip", "cvat").name
         'missed.zip'
         """
-        from unieval.export.labelling import Batch, save_tasks
+        from unieval.export.labelling import TaskBatch, save_tasks
         from unieval.export.selection import images_of
 
-        batch = Batch(self.distribution.table, images_of(self.distribution), with_labels, image_url)
+        batch = TaskBatch(self.distribution.table, images_of(self.distribution), with_labels, image_url)
         return save_tasks(batch, path, tool, pictures)
 
     def report(

@@ -13,7 +13,7 @@ from unieval.analysis.comparison.truth import DifferentImages, check_comparable
 from unieval.analysis.distribution.columns import Column
 from unieval.analysis.distribution.context import free_name
 from unieval.analysis.distribution.variables import Variable
-from unieval.analysis.history.record import Basis, Record
+from unieval.analysis.history.record import Basis, ModelRecord
 from unieval.analysis.history.timeline import Timeline
 from unieval.core.conditions import one_of
 from unieval.core.errors import InputError
@@ -61,8 +61,8 @@ def spread_out(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([names[0], names[len(names) // 2], names[-1]]))
 
 
-def record_of(evaluation: Results, basis: Basis, precision: float) -> Record:
-    return Record.of(evaluation.distribution, basis, precision, evaluation.reading_notes)
+def record_of(evaluation: Results, basis: Basis, precision: float) -> ModelRecord:
+    return ModelRecord.of(evaluation.distribution, basis, precision, evaluation.reading_notes)
 
 
 def never_right(timeline: Timeline, evaluation: Model) -> Model:

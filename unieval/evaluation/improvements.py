@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from unieval.analysis.label_issues.edits import Edits
     from unieval.analysis.label_issues.estimate import Estimate
     from unieval.analysis.remedies.advice import Advice
-    from unieval.analysis.remedies.trial import Fix, Remedy
+    from unieval.analysis.remedies.trial import OutputFix, Remedy
     from unieval.analysis.training import TrainingSet
     from unieval.evaluation.labels import CorrectedTruth
     from unieval.views.common.markup import Markup
@@ -115,7 +115,7 @@ class Improvements(Diagnostics):
         fix = tuned((self if tuned_on is None else tuned_on).distribution, kind)
         return self.with_fix(fix, is_held_out=tuned_on is not None)[0]
 
-    def with_fix(self, fix: "Fix", *, is_held_out: bool = False) -> tuple[Self, "np.ndarray"]:
+    def with_fix(self, fix: "OutputFix", *, is_held_out: bool = False) -> tuple[Self, "np.ndarray"]:
         """With a remedy whose settings are known; and each of its predictions' row in this one."""
         from unieval.analysis.remedies.application import applied
 

@@ -23,7 +23,7 @@ from unieval.export.converted import converted
 from unieval.export.fitting import fitted
 from unieval.export.formats.writer import Unwritable
 from unieval.export.labelling import save_tasks
-from unieval.export.labelling.batch import Batch
+from unieval.export.labelling.batch import TaskBatch
 from unieval.export.own_format import Rewritten, rewrite
 from unieval.export.saving import new_place, outside_truth, save_files
 from unieval.export.selection import BOX_PARTS, protect_inputs, write_file
@@ -110,10 +110,10 @@ class CorrectedTruth(Generic[Model]):
     def has_fixes(self) -> bool:
         return any(fix.kind != "flag" for fix in self._fixes)
 
-    def flagged(self, with_labels: bool = False, image_url: str | None = None) -> Batch:
+    def flagged(self, with_labels: bool = False, image_url: str | None = None) -> TaskBatch:
         """The flagged images, for `unieval.export.labelling`."""
         images = np.flatnonzero([name in self.flags for name in self._original.images.names])
-        return Batch(self.evaluation.distribution.table, images, with_labels, image_url, self.flags)
+        return TaskBatch(self.evaluation.distribution.table, images, with_labels, image_url, self.flags)
 
     def export_flagged(
         self,

@@ -11,7 +11,7 @@ import pandas as pd
 from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.matrix.counts import Counts, count_cells
 from unieval.analysis.matrix.options import NO_GEOMETRY, MatrixOptions
-from unieval.analysis.matrix.table import Table, class_ap, difference_table, shared_tree, table
+from unieval.analysis.matrix.table import MatrixTable, class_ap, difference_table, shared_tree, table
 from unieval.analysis.matrix.tree import class_tree
 from unieval.core.conditions import one_of
 from unieval.core.errors import InputError, check_keywords
@@ -35,7 +35,7 @@ class Matrix:
         return count_cells(self.distribution, self.options.all_pairs)
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> MatrixTable:
         distribution = self.distribution
         return table(distribution, self.options, class_tree(distribution), class_ap(distribution))
 

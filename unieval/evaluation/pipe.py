@@ -21,7 +21,7 @@ class Shown(msgspec.Struct):
     found: dict[str, bytes]  # by series, a flag for each image
 
 
-class Opening(msgspec.Struct):
+class FirstMessage(msgspec.Struct):
     models: dict[str, Shown]
     start: Start
     conditions: Conditions

@@ -29,7 +29,7 @@ from unieval.evaluation.as_run import (
     threshold_of,
     with_added_variables,
 )
-from unieval.evaluation.pipe import Given, Opening, Ready, Shown, Wanted, receive, send
+from unieval.evaluation.pipe import FirstMessage, Given, Ready, Shown, Wanted, receive, send
 from unieval.evaluation.results import Results
 from unieval.store import manifests
 from unieval.store.decisions import accepted
@@ -81,7 +81,7 @@ def show(
         for name, each in parts.items()
     }
     first = next(iter(named.values()))
-    opening = Opening(shown, start_of(first.settings), first.conditions, port or 0)
+    opening = FirstMessage(shown, start_of(first.settings), first.conditions, port or 0)
     dashboard = Dashboard(opening, {name: each.series for name, each in parts.items()}, height)
     dashboard._present(browser)
     return dashboard
@@ -121,7 +121,7 @@ class Dashboard:
 
     url: str
 
-    def __init__(self, opening: Opening, series: _Series, height: int) -> None:
+    def __init__(self, opening: FirstMessage, series: _Series, height: int) -> None:
         self._height, self._owner = height, os.getpid()
         self._output: Any = None  # the notebook's handle on the frame
         self._drawn_by: object = None

@@ -19,7 +19,7 @@ from unieval.core.errors import InputError
 from unieval.core.words import examples
 from unieval.export.fitting import keeps_whole_pixels, writer_of
 from unieval.export.formats.class_lists import class_lists
-from unieval.export.formats.writer import Edit, Job, NewShape, Unwritable, Writer
+from unieval.export.formats.writer import Edit, NewShape, Unwritable, WriteJob, Writer
 from unieval.export.read_again import read_truth, rows_as_read
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
@@ -72,7 +72,7 @@ def rewrite(corrections: Sequence[Correction]) -> Rewritten:
     pictures = {
         each.dataset.origin.place_of[name]: name for each in corrections for name in each.dataset.images.names
     }
-    job = Job(
+    job = WriteJob(
         origin=origin,
         raw=raw,
         request=request,
@@ -204,7 +204,7 @@ def _has_appeared(name: str, files: Files) -> bool:
     return is_in_folder and os.path.lexists(str(path)[: -len(known)] + name)
 
 
-def _check(job: Job, files: Files, corrections: Sequence[Correction], writer: Writer) -> None:
+def _check(job: WriteJob, files: Files, corrections: Sequence[Correction], writer: Writer) -> None:
     """Nothing is handed out that would be read as other labels than the corrected ones."""
     origin, options = job.origin, job.origin.options
     if options.listed_classes:
@@ -234,7 +234,7 @@ def _check(job: Job, files: Files, corrections: Sequence[Correction], writer: Wr
         job.note(f'To read these files in unieval, set the option "truth_box_format" to {origin.box_format}.')
 
 
-def _misread_tags(raw: RawAnnotations, job: Job) -> list[str]:
+def _misread_tags(raw: RawAnnotations, job: WriteJob) -> list[str]:
     """Which tag means "no label" is inferred from all the tags, so fixes can change that."""
     if (tags := job.origin.truth.predicted_tags) is None:
         return []
@@ -260,7 +260,7 @@ def _task_to_keep(dataset: Dataset) -> str | None:
     return dataset.task.name if dataset.task.is_multilabel else None
 
 
-def _reads_otherwise(raw: RawAnnotations, job: Job, corrections: Sequence[Correction]) -> bool:
+def _reads_otherwise(raw: RawAnnotations, job: WriteJob, corrections: Sequence[Correction]) -> bool:
     """Whether the boxes that showed how they are written are among those that have changed."""
     images = corrections[0].dataset.images
     known = dict(zip(images.names, zip(images.width, images.height, strict=True), strict=True))

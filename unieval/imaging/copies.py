@@ -8,7 +8,7 @@ from PIL import Image
 
 from unieval.core.dataset import Dataset
 from unieval.core.progress import Progress
-from unieval.imaging.measuring import Measure, measured
+from unieval.imaging.measuring import Measurement, measured
 
 _SIDE, _BLOCK = 24, 1024
 _ALIKE = 0.998  # the correlation of two thumbnails
@@ -23,7 +23,7 @@ def copies(test: Dataset, training: Dataset, progress: Progress) -> dict[str, st
         def report(step: str, done: float) -> None:
             progress(step, (before + done * len(dataset.images)) / total)
 
-        measure = Measure("greys", "Comparing with the training pictures", 8 * _SIDE, _greys)
+        measure = Measurement("greys", "Comparing with the training pictures", 8 * _SIDE, _greys)
         for image, grey in measured(dataset, measure, report):
             if grey.std() >= _BLANK:
                 yield image, ((grey - grey.mean()) / (grey.std() * _SIDE)).astype(np.float32)

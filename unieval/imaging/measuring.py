@@ -7,7 +7,7 @@ import numpy as np
 from blake3 import blake3
 from PIL import Image
 
-from unieval.cache.rows import Keys, Rows
+from unieval.cache.rows import Keys, RowCache
 from unieval.cache.shelves import KEY_BYTES, shelf
 from unieval.core.cores import in_order
 from unieval.core.dataset import Dataset
@@ -18,7 +18,7 @@ from unieval.readers.io.stamps import Stamp, origins, settled, stamps
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measurement:
     name: str  # in the cache, where it stands for `rows`
     doing: str
     pixels: int  # the longest side that it needs
@@ -26,11 +26,11 @@ class Measure:
     batch: int = 32
 
 
-def measured(dataset: Dataset, measure: Measure, progress: Progress) -> Iterator[tuple[int, np.ndarray]]:
+def measured(dataset: Dataset, measure: Measurement, progress: Progress) -> Iterator[tuple[int, np.ndarray]]:
     """Each image that has a picture, in order, and its row."""
     count, stamped, places = len(dataset.images), picture_stamps(dataset), picture_origins(dataset)
     is_on_disk = places is not None and settled(stamped)
-    kept = Rows(shelf("pictures", measure.name, measure.pixels) if is_on_disk else None, places)
+    kept = RowCache(shelf("pictures", measure.name, measure.pixels) if is_on_disk else None, places)
 
     def key(image: int, known_by: bytes) -> bytes:
         """The stated size decides how a picture is turned and scaled."""

@@ -11,10 +11,10 @@ import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
 
-from unieval.cache.rows import Rows
+from unieval.cache.rows import RowCache
 from unieval.cache.shelves import key_of, shelf
 from unieval.core.errors import InputError
-from unieval.imaging.measuring import Measure
+from unieval.imaging.measuring import Measurement
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
 MODEL_VARIABLE = "UNIEVAL_CONCEPT_MODEL"
@@ -101,18 +101,18 @@ def _encoder(name: str) -> _Encoder:
         ) from error
 
 
-def meanings(model: ModelName = None) -> Measure:
+def meanings(model: ModelName = None) -> Measurement:
     """A unit vector for each of a dataset's pictures."""
     encoder = _encoder(model_name(model))
     doing = "Looking for concepts in the pictures"
-    return Measure(encoder.fingerprint, doing, _PIXELS, encoder.pictures, encoder.batch)
+    return Measurement(encoder.fingerprint, doing, _PIXELS, encoder.pictures, encoder.batch)
 
 
 def embed(pictures: Sequence[Image.Image], origins: set[str] | None) -> np.ndarray:
     """A unit vector for each RGB crop. The model sees no pixels again that the cache still holds."""
     encoder = _encoder(model_name())
     keys = [key_of(picture.size, picture.tobytes()) for picture in pictures]
-    with Rows(shelf("crops", encoder.fingerprint), origins) as kept:
+    with RowCache(shelf("crops", encoder.fingerprint), origins) as kept:
         known = {keys[at]: vector for at, vector in kept.find(keys).items()}
         new = (each for each in dict(zip(keys, pictures, strict=True)).items() if each[0] not in known)
         while batch := dict(islice(new, encoder.batch)):

@@ -20,7 +20,7 @@ from unieval.imaging.clusters import Clusters, find_clusters
 from unieval.imaging.copies import copies
 from unieval.imaging.features import look_alike_features
 from unieval.imaging.jobs import Job
-from unieval.imaging.measuring import Measure, measured, picture_origins, picture_stamps
+from unieval.imaging.measuring import Measurement, measured, picture_origins, picture_stamps
 from unieval.readers.io.files import Deferred, Entry, Member
 from unieval.readers.io.pictures import PictureFiles
 
@@ -99,7 +99,7 @@ def _study(dataset: Dataset, progress: Progress) -> Looks:
     count, width = len(dataset.images), len(statistics.STATISTICS)
     levels = np.full((count, width), np.nan)
     features = np.full((count, look_alike_features([]).shape[1]), np.nan, np.float32)
-    measure = Measure("looks", "Measuring the pictures", statistics.PIXELS, _looks)
+    measure = Measurement("looks", "Measuring the pictures", statistics.PIXELS, _looks)
     for image, row in measured(dataset, measure, progress):
         levels[image], features[image] = row[:width], row[width:]
     progress("Grouping look-alikes", 1.0)

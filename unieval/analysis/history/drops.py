@@ -12,7 +12,7 @@ import pandas as pd
 
 from unieval.analysis.comparison.differences import paired_table
 from unieval.analysis.comparison.losses import judged, vanished_classes
-from unieval.analysis.history.record import Basis, Record
+from unieval.analysis.history.record import Basis, ModelRecord
 from unieval.analysis.metrics import METRICS
 
 COLUMNS = ["model", "on", "kind", "against", "metric", "a", "b", "difference", "low", "high", "lost"]
@@ -22,7 +22,11 @@ class DropTests:
     """`tested` says, for each metric, at which places it is tested. `deciding` is the one that ranks."""
 
     def __init__(
-        self, records: Mapping[str, Record], basis: Basis, tested: Mapping[str, np.ndarray], deciding: str
+        self,
+        records: Mapping[str, ModelRecord],
+        basis: Basis,
+        tested: Mapping[str, np.ndarray],
+        deciding: str,
     ) -> None:
         from scipy.sparse import vstack
 

@@ -88,7 +88,7 @@ class Basis:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class ModelRecord:
     metrics: Metrics
     threshold: Threshold | None  # None without scores
     at_precision: AtPrecision | None
@@ -99,7 +99,7 @@ class Record:
     wrong: np.ndarray  # a bit for each object: it counts, and is not found
 
     @classmethod
-    def of(cls, model: Distribution, basis: Basis, precision: float, notes: Iterable[Note]) -> "Record":
+    def of(cls, model: Distribution, basis: Basis, precision: float, notes: Iterable[Note]) -> "ModelRecord":
         from scipy.sparse import vstack
 
         group, wide = basis.groups_in(model), len(basis.places) - len(basis.classes)

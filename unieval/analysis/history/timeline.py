@@ -10,7 +10,7 @@ import pandas as pd
 from unieval.analysis import wording
 from unieval.analysis.comparison.verdict import Names
 from unieval.analysis.history.drops import COLUMNS, DropTests
-from unieval.analysis.history.record import Basis, Record
+from unieval.analysis.history.record import Basis, ModelRecord
 from unieval.analysis.metrics import METRICS, leading
 from unieval.core.errors import InputError
 from unieval.core.gates import MIN_LOSS
@@ -21,7 +21,7 @@ AT_PRECISION = "recall_at_precision"
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    records: Mapping[str, Record]  # earliest first
+    records: Mapping[str, ModelRecord]  # earliest first
     basis: Basis
     precision: float
 

@@ -19,7 +19,7 @@ from unieval.core.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class MatrixTable:
     """By row, column and value of the mode's variable. (extra) and (missed) are last, where they apply."""
 
     task: Task
@@ -59,7 +59,7 @@ def class_ap(distribution: Distribution) -> np.ndarray:
     return class_table(distribution).reindex(columns=["AP"])["AP"].to_numpy()
 
 
-def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np.ndarray) -> Table:
+def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np.ndarray) -> MatrixTable:
     counts = count_cells(distribution, options.all_pairs, PART_VARIABLES[options.mode])
     axis = fold(tree, options, counts.totals(counts.true), counts.mixed_up_with)
     [values] = _as_shown(distribution, options, counts.folded(axis.line_of_class, len(axis)))
@@ -71,7 +71,7 @@ def table(distribution: Distribution, options: MatrixOptions, tree: Tree, ap: np
         rates["AP"] = share(axis.sums(np.nan_to_num(ap)), axis.sums(~np.isnan(ap)))
     wholes = _wholes(distribution, options, axis.line_of_class, len(axis), values)
     is_two_sided = "either" in distribution.subjects
-    return Table(dataset.task, options, axis, values, rates, is_two_sided=is_two_sided, wholes=wholes)
+    return MatrixTable(dataset.task, options, axis, values, rates, is_two_sided=is_two_sided, wholes=wholes)
 
 
 def _wholes(
@@ -106,7 +106,7 @@ def shared_tree(a: Distribution, b: Distribution) -> Tree:
     return class_tree(a, joined(a.dataset.classes, b.dataset.classes))
 
 
-def difference_table(a: Distribution, b: Distribution, options: MatrixOptions, tree: Tree) -> Table:
+def difference_table(a: Distribution, b: Distribution, options: MatrixOptions, tree: Tree) -> MatrixTable:
     """b minus a, in counts of the confusion mode."""
     options = msgspec.structs.replace(options, mode="confusion", share="count")
     place = {name: at for at, name in enumerate(tree.names)}
@@ -120,7 +120,7 @@ def difference_table(a: Distribution, b: Distribution, options: MatrixOptions, t
     before, after = _as_shown(a, options, *folded)
     wholes = _wholes(b, options, axis.line_of_class[labels[1]], len(axis), after)
     is_two_sided = "either" in b.subjects
-    return Table(a.dataset.task, options, axis, after - before, {}, before, is_two_sided, wholes=wholes)
+    return MatrixTable(a.dataset.task, options, axis, after - before, {}, before, is_two_sided, wholes=wholes)
 
 
 def _as_shown(distribution: Distribution, options: MatrixOptions, *folded: np.ndarray) -> list[np.ndarray]:

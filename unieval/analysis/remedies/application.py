@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from unieval.analysis.distribution.joint import Distribution
-from unieval.analysis.remedies.trial import Fix, Trial
+from unieval.analysis.remedies.trial import OutputFix, Trial
 from unieval.core.dataset import Dataset
 from unieval.core.reading import Note
 from unieval.core.threshold import Threshold
 
 
-def applied(fix: Fix, original: Distribution, is_held_out: bool) -> tuple[Dataset, Threshold, np.ndarray]:
+def applied(
+    fix: OutputFix, original: Distribution, is_held_out: bool
+) -> tuple[Dataset, Threshold, np.ndarray]:
     """The new data, the threshold to judge it at, and each prediction's row before the remedy."""
     dataset = original.dataset
     fix.require(dataset)

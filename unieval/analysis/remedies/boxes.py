@@ -11,7 +11,7 @@ from unieval.analysis.metrics import leading
 from unieval.analysis.metrics.coco import has_ap
 from unieval.analysis.metrics.own_rule import ap_of
 from unieval.analysis.metrics.precision import defined_mean
-from unieval.analysis.remedies.trial import Applied, Fix, Trial, changed
+from unieval.analysis.remedies.trial import Applied, OutputFix, Trial, changed
 from unieval.analysis.thresholds import tuning
 from unieval.analysis.thresholds.sweep import Sweep
 from unieval.analysis.thresholds.tuning import FOLDS, Gain
@@ -31,7 +31,7 @@ _TERMS = ("scale", "pad", "shift", "stretch", "offset")
 
 
 @dataclass(frozen=True, eq=False)
-class BoxCorrection(Fix):
+class BoxCorrection(OutputFix):
     """Along each axis: length → scale × length + pad; centre → stretch × centre + shift × length + offset."""
 
     KIND = "boxes"

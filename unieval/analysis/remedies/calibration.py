@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, log_softmax, logit, softmax
 
 from unieval.analysis.metrics.confidence import CALIBRATION_BINS, bin_of
-from unieval.analysis.remedies.trial import Applied, Fix, Trial, changed
+from unieval.analysis.remedies.trial import Applied, OutputFix, Trial, changed
 from unieval.analysis.thresholds.tuning import FOLDS, Gain
 from unieval.core.dataset import Dataset, Predictions
 from unieval.core.outcomes import Outcome
@@ -21,7 +21,7 @@ _LEAST_ERROR = 0.02  # the chart of calibration hardly shows less
 
 
 @dataclass(frozen=True)
-class Calibration(Fix):
+class Calibration(OutputFix):
     KIND = "calibration"
     TITLE = "calibrating the scores"
     NEEDS = "scores"

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from cachetools import cached
 
-from unieval.analysis.remedies.trial import LEAST_GAIN, Applied, Fix, Trial, only
+from unieval.analysis.remedies.trial import LEAST_GAIN, Applied, OutputFix, Trial, only
 from unieval.analysis.thresholds import tuning
 from unieval.analysis.thresholds.sweep import Items, Sweep
 from unieval.analysis.thresholds.tuning import FOLDS, Gain
@@ -27,7 +27,7 @@ _FIRST_DEPTH = 3  # predictions an object, until it turns out that less confiden
 
 
 @dataclass(frozen=True)
-class Duplicates(Fix):
+class Duplicates(OutputFix):
     KIND = "duplicates"
     TITLE = "suppressing duplicates"
     NEEDS = "predictions that have a place in their image"

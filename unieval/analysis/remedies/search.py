@@ -8,11 +8,11 @@ from unieval.analysis.remedies.boxes import BoxCorrection
 from unieval.analysis.remedies.calibration import Calibration
 from unieval.analysis.remedies.duplicates import Duplicates
 from unieval.analysis.remedies.thresholds import Thresholds
-from unieval.analysis.remedies.trial import LEAST_GAIN, Fix, Remedy, Trial
+from unieval.analysis.remedies.trial import LEAST_GAIN, OutputFix, Remedy, Trial
 from unieval.core.errors import InputError
 from unieval.core.words import counted
 
-FIXES: dict[str, type[Fix]] = {
+FIXES: dict[str, type[OutputFix]] = {
     each.KIND: each for each in (Thresholds, Duplicates, BoxCorrection, Calibration)
 }
 COLUMNS = ["kind", "sentence", "metric", "gain", "low", "high"]
@@ -52,7 +52,7 @@ def as_table(found: list[Remedy]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))
 
 
-def tuned(distribution: Distribution, kind: str) -> Fix:
+def tuned(distribution: Distribution, kind: str) -> OutputFix:
     if not isinstance(kind, str) or kind not in FIXES:
         raise InputError(f"There is no remedy {kind!r}. There are: {', '.join(FIXES)}.")
     trial = Trial(distribution)

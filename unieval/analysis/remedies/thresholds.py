@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from unieval.analysis.remedies.trial import LEAST_GAIN, Applied, Fix, Trial, changed, only
+from unieval.analysis.remedies.trial import LEAST_GAIN, Applied, OutputFix, Trial, changed, only
 from unieval.analysis.thresholds import tuning
 from unieval.analysis.thresholds.sweep import Sweep
 from unieval.analysis.thresholds.tuning import Gain
@@ -17,7 +17,7 @@ _BANDS = 4
 
 
 @dataclass(frozen=True)
-class Thresholds(Fix):
+class Thresholds(OutputFix):
     KIND = "thresholds"
     TITLE = "other thresholds"
     NEEDS = "scores, and a task in which an image can have several labels"

@@ -78,7 +78,7 @@ class Applied(NamedTuple):
     source: np.ndarray  # each one's row before
 
 
-class Fix(ABC):
+class OutputFix(ABC):
     """A kind of remedy. An instance holds its settings, which apply to any predictions of the model."""
 
     KIND: ClassVar[str]
@@ -133,7 +133,7 @@ class Fix(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Remedy:
-    fix: Fix
+    fix: OutputFix
     sentence: str
     metric: str
     gain: Gain  # an error's fall is a gain too

@@ -13,7 +13,7 @@ from unieval.analysis.subsets.measures import Measure
 MOST_WEIGHT, LONGEST_TEXT = 10, 200
 
 
-class Part(msgspec.Struct, frozen=True, array_like=True):
+class WeightedColumn(msgspec.Struct, frozen=True, array_like=True):
     column: str
     weight: Annotated[int, msgspec.Meta(ge=0, le=MOST_WEIGHT)] = MOST_WEIGHT // 2
 
@@ -27,7 +27,7 @@ class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
     text: Annotated[str, msgspec.Meta(max_length=LONGEST_TEXT)] = ""
 
 
-WeightedColumns = tuple[Part, ...]
+WeightedColumns = tuple[WeightedColumn, ...]
 
 
 class Ranking(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,7 +38,7 @@ class Ranking(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def group_of(self, column: str) -> WeightedColumns:
         groups = (group for group in self.groups if any(part.column == column for part in group))
-        return next(groups, (Part(column),))
+        return next(groups, (WeightedColumn(column),))
 
     def filter_of(self, column: str) -> Filter:
         return next((each for each in self.filters if each.column == column), Filter(column))
@@ -68,7 +68,7 @@ class Ranking(msgspec.Struct, frozen=True, omit_defaults=True):
             case ["combine", str(moved), str(target)] if self.group_of(moved) != self.group_of(target):
                 return self._regrouped(self.group_of(target) + self.group_of(moved), target)
             case ["weigh", str(column), int(weight)]:
-                weighed = Part(column, min(max(weight, 0), MOST_WEIGHT))
+                weighed = WeightedColumn(column, min(max(weight, 0), MOST_WEIGHT))
                 group = tuple(weighed if part.column == column else part for part in self.group_of(column))
                 return self._regrouped(group, column)
             case ["separate", str(column)]:

@@ -22,7 +22,7 @@ NO_SCORES = "These predictions have no scores, so there is no threshold to choos
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class ThresholdAdvice:
     goal: Goal
     classes: pd.DataFrame  # each class that has objects or predictions
     overall: dict[str, float]  # the same columns, for the classes with a threshold together
@@ -57,7 +57,7 @@ class Advice:
         return Threshold(before.overall, others).changed_to(self.thresholds)
 
 
-def advise(distribution: Distribution, goal: Goal) -> Advice:
+def advise(distribution: Distribution, goal: Goal) -> ThresholdAdvice:
     sweep, groups = _sweep(distribution), groups_of(distribution.table.matches)
     names, images = distribution.dataset.classes.names, int(distribution.images.sum())
     parts = sweep.by_class(len(names))
@@ -88,7 +88,7 @@ def advise(distribution: Distribution, goal: Goal) -> Advice:
         gain = tuning.Gain(*(100 * each / images for each in gain))
     falls_short = goal.by_class and is_listed.sum() > max(is_set.sum(), 1)
     first = ["threshold", "precision", "recall", "low"]
-    return Advice(
+    return ThresholdAdvice(
         goal,
         frame.loc[is_listed, [*first, *frame.columns.drop(first)]],
         asdict(together) | _totals(tally, is_set, images),

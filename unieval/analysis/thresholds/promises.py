@@ -22,7 +22,7 @@ _MOST_STOPS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RateAlongSweep:
     """A rate at some stops of a sweep."""
 
     stops: np.ndarray
@@ -35,7 +35,7 @@ class Evidence:
         return np.nan_to_num(betaincinv(right, self.cases * times - right + 1, risk))
 
 
-def evidence(sweep: Sweep, rate: Rate, stops: np.ndarray | None = None) -> Evidence:
+def evidence(sweep: Sweep, rate: Rate, stops: np.ndarray | None = None) -> RateAlongSweep:
     if stops is None:
         stops = sweep.stops[::-1][:: len(sweep.stops) // _MOST_STOPS + 1][::-1]
     group, weight = sweep.predictions.group, sweep.predictions.weight.astype(float)
@@ -64,7 +64,7 @@ def evidence(sweep: Sweep, rate: Rate, stops: np.ndarray | None = None) -> Evide
     failures = if_independent / seen
     together = (failures * seen + share(tt, trials)) / (failures + 1)
     few_groups = (ndtri(RISK) / stdtrit(np.maximum(groups - 1, 1), RISK)) ** 2
-    return Evidence(stops, value, trials / together * few_groups)
+    return RateAlongSweep(stops, value, trials / together * few_groups)
 
 
 def _before_in_group(values: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -105,11 +105,11 @@ def promise(sweep: Sweep, rate: Rate, target: float) -> Promise:
     return Promise(more_needed=_more_needed(found, sweep.total, target, fewest, strictest))
 
 
-def _more_needed(found: Evidence, objects: int, target: float, fewest: int, risk: float) -> float:
+def _more_needed(found: RateAlongSweep, objects: int, target: float, fewest: int, risk: float) -> float:
     """If new objects fare as well as these did at best. NaN if these give no hope."""
     doubt = 0.5 * (objects >= fewest)  # in a large class, a few right answers at the top are no hope
     is_hopeful = found.rate * share(found.cases, found.cases + doubt) > target
-    hopeful = Evidence(found.stops[is_hopeful], found.rate[is_hopeful], found.cases[is_hopeful])
+    hopeful = RateAlongSweep(found.stops[is_hopeful], found.rate[is_hopeful], found.cases[is_hopeful])
     enough = (times for times in np.geomspace(1.1, 2000, 64) if (hopeful.low(risk, times) >= target).any())
     more = objects * (next(enough, math.nan) - 1)
     return more if math.isnan(more) else float(f"{math.ceil(more):.2g}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from unieval.analysis.thresholds.advice import Advice
+from unieval.analysis.thresholds.advice import ThresholdAdvice
 from unieval.analysis.thresholds.promises import fewest_cases
 from unieval.analysis.wording import not_found, percent, points
 from unieval.core.words import counted
@@ -12,7 +12,7 @@ from unieval.core.words import counted
 _MOST_TIMES = 20  # beyond this, the number of objects needed is no advice
 
 
-def headline(advice: Advice) -> str:
+def headline(advice: ThresholdAdvice) -> str:
     goal, threshold = advice.goal, advice.overall["threshold"]
     if not goal.promise:
         aim = "lowest cost" if goal.costs else "best F1"
@@ -30,7 +30,7 @@ def headline(advice: Advice) -> str:
     return f"A {wanted} can be promised for {of_all} {counted(len(advice.classes), 'class')}"
 
 
-def details(advice: Advice) -> list[str]:
+def details(advice: ThresholdAdvice) -> list[str]:
     said = _on_promise(advice) if advice.goal.promise else _on_tuning(advice)
     if costs := advice.goal.costs:
         cost, usual = (
@@ -46,7 +46,7 @@ def details(advice: Advice) -> list[str]:
     return list(filter(None, [*said, advice.groups.note]))
 
 
-def _on_promise(advice: Advice) -> list[str]:
+def _on_promise(advice: ThresholdAdvice) -> list[str]:
     assert advice.goal.promise
     rate, _ = advice.goal.promise
     promised, overall, usual = advice.classes["threshold"].notna(), advice.overall, advice.usual
@@ -73,13 +73,13 @@ def _on_promise(advice: Advice) -> list[str]:
     return said
 
 
-def _for_all(advice: Advice) -> str:
+def _for_all(advice: ThresholdAdvice) -> str:
     if math.isnan(advice.for_all):
         return ""
     return f"One threshold, {advice.for_all:g}, can promise it for all classes together, though not for each."
 
 
-def _on_tuning(advice: Advice) -> list[str]:
+def _on_tuning(advice: ThresholdAdvice) -> list[str]:
     gain = advice.gain
     if gain is None:
         is_wanted = advice.goal.by_class and (advice.classes["predictions"] > 0).sum() > 1
@@ -98,12 +98,12 @@ def _on_tuning(advice: Advice) -> list[str]:
     ]
 
 
-def at_default(advice: Advice) -> str:
+def at_default(advice: ThresholdAdvice) -> str:
     threshold = advice.usual["threshold"]
     return f"at the best F1's threshold, {threshold:g}" if threshold else "with every prediction kept"
 
 
-def why_none(advice: Advice, row: Mapping[Any, Any]) -> str:
+def why_none(advice: ThresholdAdvice, row: Mapping[Any, Any]) -> str:
     """For a row of the table that has no threshold."""
     if not row["objects"] and row is not advice.overall:
         return f"No {advice.task.noun} has this class."
@@ -118,7 +118,7 @@ def why_none(advice: Advice, row: Mapping[Any, Any]) -> str:
     return f"Too few to promise: it takes at least {counted(more, f'more {noun}')}."
 
 
-def columns(advice: Advice) -> dict[str, tuple[str, str]]:
+def columns(advice: ThresholdAdvice) -> dict[str, tuple[str, str]]:
     """The title and the help of each column that is shown."""
     rate = advice.goal.promise[0] if advice.goal.promise else None
     other, noun = "precision" if rate == "recall" else "recall", advice.task.noun
@@ -150,7 +150,7 @@ def cell(row: Mapping[Any, Any], column: str) -> str:
     return format(row[column], {"objects": ",", "threshold": "g"}.get(column, ",.1f"))
 
 
-def ordered(advice: Advice) -> dict[Any, dict[Any, Any]]:
+def ordered(advice: ThresholdAdvice) -> dict[Any, dict[Any, Any]]:
     """Each class's row: those with a threshold first, and then the commonest."""
     rows = advice.classes.to_dict("index").items()
     return dict(sorted(rows, key=lambda each: (math.isnan(each[1]["threshold"]), -each[1]["objects"])))

@@ -8,7 +8,7 @@ import streamlit as st
 from unieval.analysis.matrix import MatrixOptions
 from unieval.analysis.matrix.axis import MOST_LINES
 from unieval.analysis.matrix.options import NO_GEOMETRY, Mode
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.dashboard import state, widgets
 from unieval.evaluation import Evaluation
 from unieval.evaluation.matrix import Matrix
@@ -18,7 +18,7 @@ _SHARES = {"count": "Counts", "row": "% of row", "column": "% of column", "total
 _option = partial(widgets.option, of=MatrixOptions)
 
 
-def draw(evaluation: Evaluation, matrix: Table) -> None:
+def draw(evaluation: Evaluation, matrix: MatrixTable) -> None:
     with widgets.row():
         _mode(matrix)
         _pins(matrix)
@@ -28,12 +28,12 @@ def draw(evaluation: Evaluation, matrix: Table) -> None:
             _downloads(evaluation, matrix)
 
 
-def explain_modes(matrix: Table) -> None:
+def explain_modes(matrix: MatrixTable) -> None:
     if len(matrix.task.modes) == 1:
         st.caption(NO_GEOMETRY)
 
 
-def _mode(matrix: Table) -> None:
+def _mode(matrix: MatrixTable) -> None:
     has_one = len(matrix.task.modes) == 1
     widgets.one_of_few(
         "What the cells show",
@@ -45,7 +45,7 @@ def _mode(matrix: Table) -> None:
     )
 
 
-def _pins(matrix: Table) -> None:
+def _pins(matrix: MatrixTable) -> None:
     names = matrix.axis.tree.names
     known = set(names)
     widgets.bound(
@@ -61,7 +61,7 @@ def _pins(matrix: Table) -> None:
     )
 
 
-def _view(matrix: Table) -> None:
+def _view(matrix: MatrixTable) -> None:
     options = matrix.options
     choice = partial(_option, st.segmented_control, required=True)
     choice(
@@ -96,7 +96,7 @@ def _view(matrix: Table) -> None:
         )
 
 
-def _downloads(evaluation: Evaluation, matrix: Table) -> None:
+def _downloads(evaluation: Evaluation, matrix: MatrixTable) -> None:
     download = partial(st.download_button, on_click="ignore", width="stretch")
     name = f"matrix-{matrix.options.mode}.svg"
     download("Picture, as shown (SVG)", partial(matrix_svg, matrix), name, "image/svg+xml")

@@ -8,7 +8,7 @@ import msgspec
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from unieval.analysis.thresholds.advice import Advice, advise, curve
+from unieval.analysis.thresholds.advice import ThresholdAdvice, advise, curve
 from unieval.analysis.thresholds.goal import Goal
 from unieval.core.errors import InputError
 from unieval.core.threshold import Threshold
@@ -62,11 +62,11 @@ def choose_goal() -> Goal:
 
 
 @analysis("Trying every threshold")
-def _advice(evaluation: Evaluation, goal: Goal) -> Advice:
+def _advice(evaluation: Evaluation, goal: Goal) -> ThresholdAdvice:
     return advise(evaluation.distribution, goal)
 
 
-def advice_for(evaluation: Evaluation, goal: Goal) -> Advice | None:
+def advice_for(evaluation: Evaluation, goal: Goal) -> ThresholdAdvice | None:
     """Says why, if there is none."""
     try:
         return _advice(evaluation, goal)
@@ -75,11 +75,11 @@ def advice_for(evaluation: Evaluation, goal: Goal) -> Advice | None:
         return None
 
 
-def summary(advice: Advice) -> None:
+def summary(advice: ThresholdAdvice) -> None:
     component.show(views.summary(advice), "overview", "thresholds", key="advice")
 
 
-def actions(session: Session, advice: Advice) -> None:
+def actions(session: Session, advice: ThresholdAdvice) -> None:
     if advice.classes["threshold"].isna().all():
         _offer_one_threshold(advice)
         return
@@ -114,7 +114,7 @@ def actions(session: Session, advice: Advice) -> None:
         _offer_one_threshold(advice)
 
 
-def _offer_one_threshold(advice: Advice) -> None:
+def _offer_one_threshold(advice: ThresholdAdvice) -> None:
     if not math.isnan(advice.for_all):
         together = partial(state.set_options, ThresholdsOptions, by_class=False)
         st.button("Try one threshold for all", on_click=together)
@@ -134,7 +134,7 @@ def _curve(evaluation: Evaluation, goal: Goal, name: str) -> Figure | None:
     return None if rates.empty else views.chart(rates, _advice(evaluation, goal), name)
 
 
-def class_curve(evaluation: Evaluation, advice: Advice) -> None:
+def class_curve(evaluation: Evaluation, advice: ThresholdAdvice) -> None:
     names = views.curve_choices(advice)
     chosen = state.options(ThresholdsOptions).curve
     name = chosen if chosen is not None and chosen in names else names[0]
@@ -157,7 +157,7 @@ def _choose_curve(name: str) -> None:
     state.set_options(ThresholdsOptions, curve=name)
 
 
-def classes(advice: Advice) -> None:
+def classes(advice: ThresholdAdvice) -> None:
     component.show(
         views.classes(advice), "table", "thresholds", key="threshold-classes", on_event=_choose_curve
     )

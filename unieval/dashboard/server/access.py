@@ -35,7 +35,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class AccessGuard:
     """ASGI middleware: refuses other sites, asks for the token, and tells browsers apart."""
 
     def __init__(self, app: ASGIApp) -> None:

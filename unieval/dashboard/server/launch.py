@@ -15,7 +15,7 @@ from starlette.middleware import Middleware
 
 from unieval.cache import folder as disk_cache
 from unieval.core.errors import InputError
-from unieval.dashboard.server.access import Gate
+from unieval.dashboard.server.access import AccessGuard
 from unieval.dashboard.server.hosting import SITE
 from unieval.dashboard.server.options import cache_bytes, no_auth, read_only, stated_token, upload_bytes
 from unieval.dashboard.server.peers import can_tell_accounts
@@ -25,7 +25,7 @@ from unieval.store.blobs import quota
 from unieval.store.home import StoreError, home, locked, write_atomically
 from unieval.views.common.markup import tag
 
-MIDDLEWARE = [Middleware(Gate)]
+MIDDLEWARE = [Middleware(AccessGuard)]
 _FIRST_SCREEN = (
     "unieval.dashboard.main",
     "unieval.dashboard.sections.overview.details",

@@ -9,7 +9,7 @@ import numpy as np
 from unieval.analysis.wording import counted
 from unieval.dashboard.state import session
 from unieval.evaluation import Evaluation
-from unieval.export.labelling.batch import Batch
+from unieval.export.labelling.batch import TaskBatch
 from unieval.export.selection import images_of, selection_coco, selection_csv
 
 
@@ -20,7 +20,7 @@ class Offer:
     words: str
     csv: Callable[[], bytes]
     coco: Callable[[], bytes] | None = None
-    images: Batch | None = None  # as tasks for a labelling tool
+    images: TaskBatch | None = None  # as tasks for a labelling tool
 
 
 def pairs(
@@ -30,7 +30,7 @@ def pairs(
     shown, other = evaluation.distribution, None if baseline is None else baseline.distribution
     count = len(shown.members if rows is None else rows)
     coco = None if not evaluation.dataset.task.has_objects else partial(selection_coco, shown, rows)
-    images = None if shown.dataset.task.is_dense else Batch(shown.table, images_of(shown, rows))
+    images = None if shown.dataset.task.is_dense else TaskBatch(shown.table, images_of(shown, rows))
     return Offer(
         f"The {counted(count, 'pair')} {where}", partial(selection_csv, shown, rows, other), coco, images
     )

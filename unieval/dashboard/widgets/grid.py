@@ -30,7 +30,7 @@ Index = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Zooms = Annotated[tuple[tuple[Index, Index, Index, Index], ...], msgspec.Meta(max_length=_DEEPEST_ZOOM)]
 
 
-class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+class GridPosition(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where a visitor is within one panel. It holds only while that panel `shows` the same thing."""
 
     panel: str = ""
@@ -45,7 +45,7 @@ class GridOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     tiles: Literal[50, 144, 405, 900] = 144  # on the grid's own page
     outlines: bool = True
     others: bool = False  # in the detail view
-    place: Place | None = None
+    place: GridPosition | None = None
 
 
 def page(evaluation: Evaluation) -> None:
@@ -97,7 +97,7 @@ def panel(
             _detail(evaluation, place, grid, place.open, look)
 
 
-def _detail(evaluation: Evaluation, place: Place, grid: Grid, cell: int, look: Look) -> None:
+def _detail(evaluation: Evaluation, place: GridPosition, grid: Grid, cell: int, look: Look) -> None:
     table, key = evaluation.distribution.table, place.panel
     image = evaluation.dataset.images.names[table.image[grid.rows[cell]]]
 
@@ -124,11 +124,11 @@ def _ordered(plan: Plan, order: Order) -> Plan:
     return replace(plan, order=order, columns=columns, tiles=columns * rows)
 
 
-def _place(evaluation: Evaluation, key: str, plan: Plan) -> Place:
+def _place(evaluation: Evaluation, key: str, plan: Plan) -> GridPosition:
     """The visitor's place in this panel. It falls away once the panel shows something else."""
     view = state.view()
     showing = (view.model, evaluation.task, evaluation.settings, evaluation.threshold, evaluation.conditions)
-    fresh = Place(key, zlib.crc32(msgspec.json.encode((*showing, plan))))
+    fresh = GridPosition(key, zlib.crc32(msgspec.json.encode((*showing, plan))))
     place = state.options(GridOptions).place
     if place is None or place.panel != key:
         return fresh
@@ -152,7 +152,7 @@ def _controls(evaluation: Evaluation, grid: Grid, offered: list[Order], wide: bo
     return buttons
 
 
-def _act(place: Place, action: list[Any]) -> None:
+def _act(place: GridPosition, action: list[Any]) -> None:
     match action:
         case ["set", "order" | "outlines" | "others" as option, value]:
             state.set_options(GridOptions, **{option: value})
@@ -173,9 +173,9 @@ def _act(place: Place, action: list[Any]) -> None:
             _move(place, zooms=place.zooms[:-1], open=None)
 
 
-def _move(place: Place, **changes: Any) -> None:
+def _move(place: GridPosition, **changes: Any) -> None:
     moved = msgspec.structs.replace(place, **changes)
-    state.set_options(GridOptions, place=None if moved == Place(place.panel, place.shows) else moved)
+    state.set_options(GridOptions, place=None if moved == GridPosition(place.panel, place.shows) else moved)
 
 
 @caches.analysis("Arranging the pictures")

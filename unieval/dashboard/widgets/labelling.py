@@ -7,13 +7,13 @@ import streamlit as st
 
 from unieval.dashboard.widgets import download, literal
 from unieval.export.labelling import TOOLS, obstacle, task_files
-from unieval.export.labelling.batch import Batch
+from unieval.export.labelling.batch import TaskBatch
 from unieval.export.saving import zipped
 
 _MOST_PICTURES = 2000  # a download is made in memory
 
 
-def downloads(batch: Batch, key: str) -> None:
+def downloads(batch: TaskBatch, key: str) -> None:
     reasons = {tool: obstacle(batch, tool) for tool in TOOLS}
     has_pictures = batch.dataset.pictures is not None
     is_small = len(batch.images) <= _MOST_PICTURES
@@ -35,5 +35,5 @@ def downloads(batch: Batch, key: str) -> None:
         st.caption(f"With over {_MOST_PICTURES:,} images, the pictures are left out.")
 
 
-def _zipped(batch: Batch, tool: str, pictures: bool) -> bytes:
+def _zipped(batch: TaskBatch, tool: str, pictures: bool) -> bytes:
     return zipped(task_files(batch, tool, pictures))

@@ -8,7 +8,7 @@ import numpy as np
 
 from unieval.analysis.matrix import Confusion, MatrixOptions, most_confused
 from unieval.analysis.matrix.selection import Pick, Picker
-from unieval.analysis.matrix.table import Table, class_ap, difference_table, shared_tree, table
+from unieval.analysis.matrix.table import MatrixTable, class_ap, difference_table, shared_tree, table
 from unieval.analysis.matrix.tree import Tree, class_tree
 from unieval.core.conditions import Conditions
 from unieval.dashboard import state
@@ -37,7 +37,7 @@ def _ap(evaluation: Evaluation) -> np.ndarray:
 
 
 @caches.analysis("Counting")
-def _table(evaluation: Evaluation, options: MatrixOptions, steady: Evaluation) -> Table:
+def _table(evaluation: Evaluation, options: MatrixOptions, steady: Evaluation) -> MatrixTable:
     """`steady` is the whole model at its best threshold.
 
     Clusters come from it, so that filters and sliders don't reshuffle them. So does AP, which no threshold
@@ -58,7 +58,7 @@ def _shared_tree(a: Evaluation, b: Evaluation) -> Tree:
     return shared_tree(a.distribution, b.distribution)
 
 
-def shown(session: Session) -> Table:
+def shown(session: Session) -> MatrixTable:
     """The matrix that the visitor asked for, in a mode that the task has."""
     options = state.options(MatrixOptions)
     if options.mode not in session.whole.dataset.task.modes:
@@ -66,13 +66,13 @@ def shown(session: Session) -> Table:
     return _table(session.focused, options, session.other(session.model, session.whole.task))
 
 
-def draw(session: Session, matrix: Table) -> None:
+def draw(session: Session, matrix: MatrixTable) -> None:
     picker = Picker(session.focused.distribution, matrix.axis, matrix.options)
     chosen = picker.find(session.view.selection)
     _mount(matrix, "matrix", MatrixOptions, chosen, lambda pick: _toggle_selection(picker.conditions(pick)))
 
 
-def draw_pairs(session: Session, matrix: Table) -> None:
+def draw_pairs(session: Session, matrix: MatrixTable) -> None:
     component.show(
         confused_pairs(_confusions(session.focused, matrix.options.all_pairs), session.view.selection),
         "matrix",
@@ -99,7 +99,11 @@ def _toggle_selection(conditions: Conditions) -> None:
 
 
 def _mount(
-    matrix: Table, key: str, kind: type[MatrixOptions], chosen: Pick | None, on_pick: Callable[[Pick], None]
+    matrix: MatrixTable,
+    key: str,
+    kind: type[MatrixOptions],
+    chosen: Pick | None,
+    on_pick: Callable[[Pick], None],
 ) -> None:
     def act(event: Any) -> None:
         match event:

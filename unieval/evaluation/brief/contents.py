@@ -21,7 +21,7 @@ from unieval.evaluation.brief.verdict import changes, in_100, mistake_nouns, on_
 from unieval.evaluation.comparison import Comparison, under
 from unieval.evaluation.results import Model, Results
 from unieval.views.report import brief
-from unieval.views.report.brief import Brief, Card, Column, Line
+from unieval.views.report.brief import Brief, Card, CardGroup, ScoreRow
 
 _SHOWN, _MOST_THRESHOLDS = 3, 6
 
@@ -78,7 +78,7 @@ def _alerts(models: Sequence[tuple[str, Results]]) -> list[str]:
     return list(dict.fromkeys(said))
 
 
-def _lines(models: Sequence[Distribution]) -> Iterator[Line]:
+def _lines(models: Sequence[Distribution]) -> Iterator[ScoreRow]:
     task, totals = models[0].dataset.task, [class_tally(each).total() for each in models]
 
     def per_100_images(counts: list[np.ndarray], is_known: bool) -> list[str]:
@@ -86,28 +86,28 @@ def _lines(models: Sequence[Distribution]) -> Iterator[Line]:
         return [_rounded(rate) for rate in (100 * share(counts, images)).tolist()]
 
     if task.is_dense:
-        yield Line(f"Of 100 {task.noun}s, it gets right", "", [in_100(each.recall) for each in totals])
+        yield ScoreRow(f"Of 100 {task.noun}s, it gets right", "", [in_100(each.recall) for each in totals])
         overlaps = [in_100(np.array(metrics(each)[task.headline[0]], float)) for each in models]
-        yield Line("Overlap with the right answer, out of 100", "for the average class", overlaps)
+        yield ScoreRow("Overlap with the right answer, out of 100", "for the average class", overlaps)
         return
     help = "how sure the model must be, from 0 to 1"
-    yield Line("Threshold", help, [_thresholds(each) for each in models])
+    yield ScoreRow("Threshold", help, [_thresholds(each) for each in models])
     misses = per_100_images([each.objects - each.found for each in totals], totals[0].has_recall)
     wrong = per_100_images([each.predictions - each.correct for each in totals], totals[0].has_precision)
     lost, mistaken = f"{wording.not_found(task)} per 100 images", "Wrong predictions per 100 images"
     if task.is_single_label:
-        yield Line(lost, "it gave a wrong answer, or none", misses)
-        yield Line(mistaken, "it gave an answer, and that was wrong", wrong)
+        yield ScoreRow(lost, "it gave a wrong answer, or none", misses)
+        yield ScoreRow(mistaken, "it gave an answer, and that was wrong", wrong)
     else:
         placed = ", misplaced or misnamed" if task.has_shapes else ""
-        yield Line(lost, f"{task.noun}s that it overlooked{placed}", misses)
-        yield Line(
+        yield ScoreRow(lost, f"{task.noun}s that it overlooked{placed}", misses)
+        yield ScoreRow(
             mistaken,
             "reports of what is not there" + ", or that are off or repeated" * task.has_shapes,
             wrong,
         )
-    yield Line(f"Of 100 {task.noun}s, it gets right", "", [in_100(each.recall) for each in totals])
-    yield Line("Of 100 of its reports, these are right", "", [in_100(each.precision) for each in totals])
+    yield ScoreRow(f"Of 100 {task.noun}s, it gets right", "", [in_100(each.recall) for each in totals])
+    yield ScoreRow("Of 100 of its reports, these are right", "", [in_100(each.precision) for each in totals])
 
 
 def _rounded(rate: float) -> str:
@@ -133,7 +133,7 @@ def _thresholds(distribution: Distribution) -> str:
     return ", ".join(said + [f"all others {table.confidence:g}"] * (len(own) < len(used)))
 
 
-def _gains_and_losses(compared: Comparison[Model]) -> list[Column]:
+def _gains_and_losses(compared: Comparison[Model]) -> list[CardGroup]:
     parts = mistakes_by_part(compared.a.distribution, compared.b.distribution)
     growth = {part: sum(b) - sum(a) for part, (a, b) in parts.items()}
     nowhere = "In no class" if all(part.is_class for part in parts) else "At no size"
@@ -144,7 +144,7 @@ def _gains_and_losses(compared: Comparison[Model]) -> list[Column]:
         )
         cards = [_mover(compared, part, parts[part], len(parts)) for part in moved[:_SHOWN]]
         none = f"{nowhere} does it make {'more' if sign > 0 else 'fewer'} mistakes."
-        columns.append(Column(f"Where {compared.names[1]} {title} most", cards, none))
+        columns.append(CardGroup(f"Where {compared.names[1]} {title} most", cards, none))
     return columns
 
 
@@ -179,7 +179,7 @@ def _is_clear(compared: Comparison[Model], part: Part, is_loss: bool, parts: int
     return row is not None and bool(row["clear"]) and (row["difference"] < 0) == is_loss
 
 
-def _most_mistakes(evaluation: Results) -> Column:
+def _most_mistakes(evaluation: Results) -> CardGroup:
     parts = {part: each for part, (each,) in mistakes_by_part(evaluation.distribution).items() if sum(each)}
     cards, nouns = [], mistake_nouns(evaluation.dataset.task)
     for part in sorted(parts, key=lambda part: -sum(parts[part]))[:_SHOWN]:
@@ -189,4 +189,4 @@ def _most_mistakes(evaluation: Results) -> Column:
         words = " and ".join(counted(count, noun) for count, noun in counts if count)
         shown = evaluation.where(part.condition, side, WRONG).distribution
         cards.append(Card(part.name, f"{words}.", _caption(kind), shown))
-    return Column("Where it makes most mistakes", cards, "It makes none.")
+    return CardGroup("Where it makes most mistakes", cards, "It makes none.")

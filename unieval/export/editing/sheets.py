@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow as pa
 
 from unieval.export.editing.json_tree import Json, JsonFile
-from unieval.export.editing.text import Encoding, LineFile, Numbers, plain
+from unieval.export.editing.text import Encoding, LineFile, NumberStyle, plain
 from unieval.export.spreadsheet import as_text
 from unieval.readers.io.table_files import layout
 from unieval.readers.io.tables import Table
@@ -62,7 +62,7 @@ class Delimited(Sheet):
 
     def _written(self, value: Any, header: str, like: str) -> str:
         if isinstance(value, float):
-            value = Numbers.like(filter(None, self._table.opening(header, _SAMPLED)))(value)
+            value = NumberStyle.like(filter(None, self._table.opening(header, _SAMPLED)))(value)
         text = "" if value is None else json.dumps(value) if isinstance(value, list | dict) else str(value)
         text = text if re.fullmatch(r"-[\d.,]+", text) else as_text(text)
         if (text and like.lstrip().startswith('"')) or re.search(

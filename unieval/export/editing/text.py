@@ -46,7 +46,7 @@ def line_end(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberStyle:
     """A way to write numbers."""
 
     point: str = "."

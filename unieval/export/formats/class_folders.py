@@ -3,11 +3,11 @@
 import re
 from itertools import count
 
-from unieval.export.formats.writer import Job, Unwritable, Writer
+from unieval.export.formats.writer import Unwritable, WriteJob, Writer
 from unieval.readers.io.files import base, folder, shared_folder, without_ending
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     truth, raw = job.origin.truth, job.raw
     home = shared_folder(truth.members)
     home += "/" * bool(home)

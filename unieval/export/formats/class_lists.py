@@ -8,14 +8,14 @@ import yaml
 
 from unieval.export.editing.json_tree import JsonFile
 from unieval.export.editing.text import Encoding, LineFile, line_end
-from unieval.export.formats.writer import Job, Unwritable
+from unieval.export.formats.writer import Unwritable, WriteJob
 from unieval.readers.contents import Contents
 from unieval.readers.io.files import suffix
 from unieval.readers.keys import Key, as_key
 from unieval.readers.origin import TruthFiles
 
 
-def class_number(job: Job, name: str) -> Key:
+def class_number(job: WriteJob, name: str) -> Key:
     """A class that the truth lacks gets the next number, so that no other class's changes."""
     ids = job.raw.class_ids or ()
     if name in job.classes:

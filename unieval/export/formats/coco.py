@@ -10,7 +10,7 @@ from unieval.export.coco import next_id
 from unieval.export.editing.json_tree import Json, JsonFile
 from unieval.export.editing.text import plain
 from unieval.export.formats import outlines
-from unieval.export.formats.writer import Edit, Job, NewShape, Writer
+from unieval.export.formats.writer import Edit, NewShape, WriteJob, Writer
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.oriented import OrientedBoxes, turned
 from unieval.readers.boxes import NORMALISED, from_xywh
@@ -18,7 +18,7 @@ from unieval.readers.keys import as_key
 
 
 class _Document:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WriteJob) -> None:
         self._job, self.file = job, JsonFile(job.read(job.file))
         self._annotations = self.file.root["annotations"]
         self._records = list(self._annotations)
@@ -138,7 +138,7 @@ def _listed(numbers: Any) -> list[float]:
     return list(map(plain, np.ravel(numbers)))
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     document = _Document(job)
     document.correct()
     job.written[job.file] = document.file.to_bytes()

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from unieval.export.editing.text import Numbers
+from unieval.export.editing.text import NumberStyle
 from unieval.export.editing.xml_tree import Element, XmlFile
 from unieval.export.formats.drawn import Piece, new_polygons, objects_among, rectangle
 from unieval.export.formats.outlines import pixels_of
-from unieval.export.formats.writer import Edit, Job, NewShape, Writer
+from unieval.export.formats.writer import Edit, NewShape, WriteJob, Writer
 from unieval.readers.formats.cvat import draw
 from unieval.readers.formats.drawings import Drawing
 
 Figure = tuple[str, dict[str, str]]  # an element's tag, and the attributes that place it
 _PLACING = "xtl ytl xbr ybr rotation points cx cy rx ry rle left top width height".split()  # noqa: SIM905
-_number = Numbers(least_decimals=2)
+_number = NumberStyle(least_decimals=2)
 
 
 def box_figure(box: np.ndarray, degrees: float = 0) -> Figure:
@@ -37,7 +37,7 @@ def mask_figure(mask: Mapping[str, Any]) -> Figure:
     return "mask", {"rle": runs} | {name: str(value) for name, value in place.items()}
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     file = XmlFile(job.read(job.file))
     images = {
         (attributes := image.attributes).get("name") or attributes.get("id"): image
@@ -68,7 +68,7 @@ def _new_shape(image: Element) -> Element:
     return element
 
 
-def _change(job: Job, edit: Edit, pieces: list[Piece[Element]], has_brush: bool) -> None:
+def _change(job: WriteJob, edit: Edit, pieces: list[Piece[Element]], has_brush: bool) -> None:
     if edit.shape is None and not edit.removes:
         return
     figures = [] if edit.shape is None else _figures(job, edit.shape, pieces, has_brush)
@@ -79,7 +79,7 @@ def _change(job: Job, edit: Edit, pieces: list[Piece[Element]], has_brush: bool)
         piece.element.remove()
 
 
-def _figures(job: Job, shape: NewShape, pieces: list[Piece[Element]], has_brush: bool) -> list[Figure]:
+def _figures(job: WriteJob, shape: NewShape, pieces: list[Piece[Element]], has_brush: bool) -> list[Figure]:
     if has_brush and shape.mask is not None:
         pixels, left, top = pixels_of(shape.mask)
         if np.array_equal([left, top, *pixels.shape[::-1]], shape.box):
@@ -89,7 +89,7 @@ def _figures(job: Job, shape: NewShape, pieces: list[Piece[Element]], has_brush:
     return [own if each is None else points_figure(each) for each in new_polygons(job, shape, pieces)]
 
 
-def _relabel(job: Job, root: Element, element: Element, edit: Edit) -> None:
+def _relabel(job: WriteJob, root: Element, element: Element, edit: Edit) -> None:
     """CVAT refuses a class that the task does not list."""
     assert edit.name is not None
     element.set({"label": edit.name})

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from unieval.export.formats import outlines
-from unieval.export.formats.writer import Job, NewShape
+from unieval.export.formats.writer import NewShape, WriteJob
 from unieval.readers.formats.drawings import Drawing, Shape
 from unieval.readers.masks import Patch
 
@@ -44,7 +44,7 @@ def objects_among(
     return list(drawing.pieces.values())
 
 
-def new_polygons(job: Job, shape: NewShape, pieces: list[Piece]) -> list[np.ndarray | None]:
+def new_polygons(job: WriteJob, shape: NewShape, pieces: list[Piece]) -> list[np.ndarray | None]:
     """What the first pieces become: a polygon, or for None the new box itself. Any further pieces go."""
     old = [piece.outline for piece in pieces if piece.outline is not None]
     if shape.corners is not None:

@@ -2,11 +2,11 @@
 
 from unieval.export.editing.text import LineFile
 from unieval.export.formats.class_lists import class_number
-from unieval.export.formats.writer import Job, Writer
+from unieval.export.formats.writer import WriteJob, Writer
 from unieval.readers.formats.image_list import LINE, NAME
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     file = LineFile(job.read(job.file))
     left = {job.images[image]: job.labels_of(image) for image in job.by_image}
     changed = set(left)

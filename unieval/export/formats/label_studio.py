@@ -8,10 +8,10 @@ import numpy as np
 
 from unieval.export.editing.json_tree import Json, JsonFile
 from unieval.export.formats.drawn import Piece, new_polygons, objects_among, rectangle
-from unieval.export.formats.writer import Edit, Job, NewShape, Unwritable, Writer
+from unieval.export.formats.writer import Edit, NewShape, Unwritable, WriteJob, Writer
 from unieval.geometry.oriented import turned
 from unieval.readers.formats.drawings import Drawing
-from unieval.readers.formats.label_studio import LABEL_FIELDS, Result, Task, draw, picture_of
+from unieval.readers.formats.label_studio import LABEL_FIELDS, Result, StudioTask, draw, picture_of
 
 _PLACING = ("x", "y", "width", "height", "rotation", "radiusX", "radiusY", "points")
 Region = list[Json]  # a shape and its class can be two results with one id
@@ -27,7 +27,7 @@ def polygon_value(points: np.ndarray, size: np.ndarray) -> dict[str, Any]:
     return {"points": (100 * points / size).round(8).tolist()}
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     file = JsonFile(job.read(job.file))
     results = _results(file.root)
     for image, edits in job.by_image.items():
@@ -50,7 +50,7 @@ def _results(tasks: Json) -> dict[str, Json]:
             work = max(works[::-1], key=lambda work: bool(work.value.get("ground_truth")))
             if "result" not in work:
                 work["result"] = []
-            found[picture_of(Task(task["data"].value), "")] = work["result"]
+            found[picture_of(StudioTask(task["data"].value), "")] = work["result"]
     if not found:
         raise Unwritable("its labels are predictions, not annotations")
     return found
@@ -82,7 +82,7 @@ def _read(drawing: Drawing, region: Region) -> None:
     draw(drawing, [msgspec.convert(result.value, Result, strict=False) for result in region])
 
 
-def _edit(job: Job, own: Json, edits: list[Edit], results: dict[str, Json]) -> None:
+def _edit(job: WriteJob, own: Json, edits: list[Edit], results: dict[str, Json]) -> None:
     assert job.raw.sizes is not None
     objects = objects_among(_regions(own), _read, job.raw.sizes[edits[0].image])
     for edit in edits:
@@ -100,7 +100,7 @@ def _edit(job: Job, own: Json, edits: list[Edit], results: dict[str, Json]) -> N
                 value[field] = [edit.name]
 
 
-def _placing(job: Job, shape: NewShape, pieces: list[Piece]) -> dict[str, Any]:
+def _placing(job: WriteJob, shape: NewShape, pieces: list[Piece]) -> dict[str, Any]:
     (polygon,), upright = new_polygons(job, shape, pieces), rectangle(shape)
     if polygon is None and upright:
         return box_value(*upright, shape.scale)
@@ -108,7 +108,7 @@ def _placing(job: Job, shape: NewShape, pieces: list[Piece]) -> dict[str, Any]:
 
 
 def _draw(
-    job: Job, own: Json, region: Region, edit: Edit, placing: dict[str, Any], results: dict[str, Json]
+    job: WriteJob, own: Json, region: Region, edit: Edit, placing: dict[str, Any], results: dict[str, Json]
 ) -> Region:
     """A shape belongs to a control of the project, so a new kind of shape copies that of another region."""
     assert edit.shape is not None

@@ -8,14 +8,14 @@ import numpy as np
 
 from unieval.export.editing.json_tree import Json, JsonFile
 from unieval.export.formats.drawn import Piece, new_polygons, objects_among
-from unieval.export.formats.writer import Job, NewShape, Writer
+from unieval.export.formats.writer import NewShape, WriteJob, Writer
 from unieval.readers.formats.drawings import Drawing
 from unieval.readers.formats.labelme import WrittenShape, draw
 
 _NEW: dict[str, Any] = {"label": "", "points": [[0, 0]], "group_id": None, "shape_type": "", "flags": {}}
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     for image, edits in job.by_image.items():
         file = JsonFile(job.read(name := job.file_of(image)))
         shapes = file.root["shapes"]
@@ -41,7 +41,7 @@ def _read(drawing: Drawing, shape: Json) -> None:
     draw(drawing, msgspec.convert(shape.value, WrittenShape, strict=False))
 
 
-def _draw(job: Job, written: Json, shape: NewShape, polygon: np.ndarray | None) -> None:
+def _draw(job: WriteJob, written: Json, shape: NewShape, polygon: np.ndarray | None) -> None:
     old = written.value
     if polygon is not None:
         kind, points = "polygon", polygon
@@ -60,7 +60,7 @@ def _draw(job: Job, written: Json, shape: NewShape, polygon: np.ndarray | None) 
         written["mask"] = None
 
 
-def _oriented_kind(job: Job, old: dict[str, Any]) -> str:
+def _oriented_kind(job: WriteJob, old: dict[str, Any]) -> str:
     """X-AnyLabeling's name for it, or LabelMe's."""
     if old.get("shape_type") in ("rotation", "oriented_rectangle"):
         return old["shape_type"]

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 
-from unieval.export.editing.text import LineFile, Numbers
-from unieval.export.formats.writer import Edit, Job, NewShape, Unwritable
+from unieval.export.editing.text import LineFile, NumberStyle
+from unieval.export.formats.writer import Edit, NewShape, Unwritable, WriteJob
 
 
-class Line:
+class TextLine:
     """Cells, and what stands between them."""
 
     def __init__(self, text: str, between: str) -> None:
@@ -27,17 +27,17 @@ class LineWriter(ABC):
     BETWEEN = r"\s+"
     BLANK: str  # what a new line is modelled on if the files have none
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WriteJob) -> None:
         self.job = job
 
     @abstractmethod
-    def relabel(self, line: Line, name: str) -> None: ...
+    def relabel(self, line: TextLine, name: str) -> None: ...
 
     @abstractmethod
-    def redraw(self, line: Line, shape: NewShape) -> None: ...
+    def redraw(self, line: TextLine, shape: NewShape) -> None: ...
 
     @abstractmethod
-    def blank(self, line: Line) -> None:
+    def blank(self, line: TextLine) -> None:
         """Take from a copy of another label's line what was that label's own."""
 
     def copies(self, file: LineFile, number: int, read: set[int]) -> list[int]:
@@ -57,9 +57,9 @@ class LineWriter(ABC):
         return file, file.lines[job.record(0)]
 
     @cached_property
-    def _numbers(self) -> Numbers:
-        cells = Line(self._model[1], self.BETWEEN).cells
-        return Numbers.like(self.measures(cells))
+    def _numbers(self) -> NumberStyle:
+        cells = TextLine(self._model[1], self.BETWEEN).cells
+        return NumberStyle.like(self.measures(cells))
 
     @abstractmethod
     def measures(self, cells: list[str]) -> list[str]:
@@ -78,16 +78,16 @@ class LineWriter(ABC):
             same = {edit: [number, *self.copies(file, number, read)] for edit, number in numbers.items()}
             for edit in edits:
                 if edit.row is None:
-                    self.blank(line := Line(self._model[1], self.BETWEEN))
+                    self.blank(line := TextLine(self._model[1], self.BETWEEN))
                     file.add(self._edited(line, edit))
                 for number in same.get(edit, ()):
                     if edit.removes:
                         del file.lines[number]
                     else:
-                        file.lines[number] = self._edited(Line(file.lines[number], self.BETWEEN), edit)
+                        file.lines[number] = self._edited(TextLine(file.lines[number], self.BETWEEN), edit)
             job.written[name] = file.to_bytes()
 
-    def _edited(self, line: Line, edit: Edit) -> str:
+    def _edited(self, line: TextLine, edit: Edit) -> str:
         if edit.shape is not None:
             self.redraw(line, edit.shape)
         if edit.name is not None:

@@ -2,17 +2,17 @@
 
 import math
 
-from unieval.export.editing.text import Numbers
+from unieval.export.editing.text import NumberStyle
 from unieval.export.editing.xml_tree import Element, XmlFile
 from unieval.export.formats.drawn import rectangle
-from unieval.export.formats.writer import Job, NewShape, Unwritable, Writer
+from unieval.export.formats.writer import NewShape, Unwritable, WriteJob, Writer
 from unieval.readers.boxes import from_xywh
 from unieval.readers.formats.voc import CORNERS, TURNED
 
 _USUAL = {"pose": "Unspecified", "truncated": "0", "occluded": "0", "difficult": "0"}
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     turns_itself = None  # whether turned boxes are roLabelImg's, and not CVAT's
     for image, edits in job.by_image.items():
         file = XmlFile(job.read(name := job.file_of(image)))
@@ -64,12 +64,12 @@ def _draw(element: Element, shape: NewShape, box_format: str, turns_itself: bool
         turn = (element.find("attributes") or element.add("attributes")).add("attribute")
         turn.add("name", "rotation")
     if turn is not None:
-        (turn.find("value") or turn.add("value")).text = Numbers(least_decimals=1)(degrees)
+        (turn.find("value") or turn.add("value")).text = NumberStyle(least_decimals=1)(degrees)
 
 
 def _fill(element: Element, tag: str, values: dict[str, float]) -> None:
     box = element.find(tag) or element.add(tag)
-    written = Numbers.like(map(box.text_of, values))
+    written = NumberStyle.like(map(box.text_of, values))
     for name, value in values.items():
         (box.find(name) or box.add(name)).text = written(value)
 

@@ -49,7 +49,7 @@ class Edit:
 
 
 @dataclass(eq=False, kw_only=True)
-class Job:
+class WriteJob:
     origin: Origin
     raw: RawAnnotations  # the files, freshly read
     request: Request  # by which they were
@@ -141,7 +141,7 @@ class Job:
 @dataclass(frozen=True, kw_only=True)
 class Writer:
     formats: tuple[str, ...]  # as their readers report them
-    write: Callable[[Job], None]
+    write: Callable[[WriteJob], None]
     keeps_whole_pixels: bool = False  # where all boxes are whole numbers, programs may rely on that
     counts_repeats_once: bool = False
     has_box_beside_mask: bool = False

@@ -9,8 +9,8 @@ import numpy as np
 from unieval.export.editing.text import LineFile
 from unieval.export.formats import outlines
 from unieval.export.formats.class_lists import class_number
-from unieval.export.formats.lines import Line, LineWriter
-from unieval.export.formats.writer import Job, NewShape, Writer
+from unieval.export.formats.lines import LineWriter, TextLine
+from unieval.export.formats.writer import NewShape, WriteJob, Writer
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.oriented import turned
 from unieval.readers.io.text_lines import NUMBER
@@ -21,7 +21,7 @@ _FIRST_TRACK = 1_000_000  # far from the ids that a tracker gives
 class _Text(LineWriter):
     BLANK = "0 0.5 0.5 0.5 0.5"
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WriteJob) -> None:
         super().__init__(job)
         self._tracks = count(_FIRST_TRACK)
 
@@ -56,13 +56,13 @@ class _Text(LineWriter):
     def measures(self, cells: list[str]) -> list[str]:
         return cells[self._start(cells) :][:4]
 
-    def relabel(self, line: Line, name: str) -> None:
+    def relabel(self, line: TextLine, name: str) -> None:
         is_numbered = self.job.raw.class_ids is not None
         line.cells[: self._class_cells(line.cells)] = [
             str(class_number(self.job, name)) if is_numbered else name
         ]
 
-    def blank(self, line: Line) -> None:
+    def blank(self, line: TextLine) -> None:
         cells, raw = line.cells, self.job.raw
         start, stop = self._start(cells), self._stop(cells)
         rest = ["1" if raw.score is not None else "0" for cell in cells[stop:] if cell != "difficult"]
@@ -72,7 +72,7 @@ class _Text(LineWriter):
             cells[start - 1] = "1"
         cells[start:] = ["0"] * (stop - start if Keypoints in raw.coordinates else 4) + rest
 
-    def redraw(self, line: Line, shape: NewShape) -> None:
+    def redraw(self, line: TextLine, shape: NewShape) -> None:
         cells, raw = line.cells, self.job.raw
         start, stop = self._start(cells), self._stop(cells)
         if raw.shapes is not None:
@@ -113,7 +113,7 @@ def _values(cells: list[str]) -> list[float | str]:
     return [float(cell.replace(",", ".")) if re.fullmatch(NUMBER, cell) else cell for cell in cells]
 
 
-def _write(job: Job) -> None:
+def _write(job: WriteJob) -> None:
     _Text(job).write()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from unieval.core.errors import InputError
 from unieval.export.labelling import cvat, label_studio
-from unieval.export.labelling.batch import Batch, Tool
+from unieval.export.labelling.batch import TaskBatch, Tool
 from unieval.export.saving import new_place, outside_truth, save_files
 from unieval.export.selection import write_file
 from unieval.readers.io.files import Files, suffix
@@ -15,7 +15,7 @@ from unieval.readers.io.files import Files, suffix
 TOOLS: dict[str, Tool] = {"cvat": cvat.TOOL, "label_studio": label_studio.TOOL}
 
 
-def obstacle(batch: Batch, tool: str) -> str | None:
+def obstacle(batch: TaskBatch, tool: str) -> str | None:
     """Why the images cannot be tasks for a tool, if they cannot."""
     dataset = batch.dataset
     if tool not in TOOLS:
@@ -30,14 +30,14 @@ def obstacle(batch: Batch, tool: str) -> str | None:
     return None
 
 
-def task_files(batch: Batch, tool: str, pictures: bool = True) -> Files:
+def task_files(batch: TaskBatch, tool: str, pictures: bool = True) -> Files:
     """The tasks, what sets up a project for them, and the pictures."""
     if reason := obstacle(batch, tool):
         raise InputError(reason)
     return Files(tool, {**TOOLS[tool].files(batch), **(batch.pictures() if pictures else {})})
 
 
-def save_tasks(batch: Batch, path: str | os.PathLike[str], tool: str, pictures: bool) -> Path:
+def save_tasks(batch: TaskBatch, path: str | os.PathLike[str], tool: str, pictures: bool) -> Path:
     """To a folder or a ZIP; or the tasks alone, to a file of their own kind."""
     target, files = new_place(path, "the tasks"), task_files(batch, tool, pictures)
     ending, own = target.suffix.lower(), next(iter(files.entries))

@@ -34,7 +34,7 @@ class Region:
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class TaskBatch:
     table: PairTable
     images: np.ndarray  # rows of the dataset's
     with_labels: bool = False
@@ -109,7 +109,7 @@ class Batch:
 @dataclass(frozen=True)
 class Tool:
     title: str
-    files: Callable[[Batch], dict[str, bytes]]  # the tasks come first
+    files: Callable[[TaskBatch], dict[str, bytes]]  # the tasks come first
     needs_pixels: bool
 
 

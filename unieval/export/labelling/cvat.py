@@ -9,13 +9,13 @@ import numpy as np
 from lxml import etree
 
 from unieval.export.formats.cvat import Figure, box_figure, points_figure
-from unieval.export.labelling.batch import Batch, Region, Tool
+from unieval.export.labelling.batch import Region, TaskBatch, Tool
 
 _FLAG = "flagged in unieval"
 _NO_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _files(batch: Batch) -> dict[str, bytes]:
+def _files(batch: TaskBatch) -> dict[str, bytes]:
     labels = [_label(name, "any", "score") for name in batch.dataset.classes.names]
     labels += [_label(_FLAG, "tag", "comment")] * bool(batch.comments)
     root = etree.Element("annotations")

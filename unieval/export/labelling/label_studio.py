@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from unieval.export.formats.label_studio import box_value, polygon_value
-from unieval.export.labelling.batch import PICTURES, Batch, Region, Tool
+from unieval.export.labelling.batch import PICTURES, Region, TaskBatch, Tool
 from unieval.geometry.keypoints import Keypoints
 from unieval.geometry.masks import Masks
 from unieval.geometry.oriented import turned
@@ -25,14 +25,14 @@ _CONTROLS = {
 Result = dict[str, Any]
 
 
-def _files(batch: Batch) -> dict[str, bytes]:
+def _files(batch: TaskBatch) -> dict[str, bytes]:
     tasks = [_task(batch, image) for image in batch.images.tolist()]
     works = (work for task in tasks for work in (*task["predictions"], *task.get("annotations", ())))
     kinds = {result["type"] for work in works for result in work["result"]}
     return {"tasks.json": msgspec.json.encode(tasks), "interface.xml": _interface(batch, kinds).encode()}
 
 
-def _task(batch: Batch, image: int) -> dict[str, Any]:
+def _task(batch: TaskBatch, image: int) -> dict[str, Any]:
     start = _LOCAL_FILES if batch.image_url is None else batch.image_url
     data = {"image": start + quote(batch.file_names[image])}
     data |= {"comment": batch.comment(image) or ""} if batch.comments else {}
@@ -46,7 +46,7 @@ def _task(batch: Batch, image: int) -> dict[str, Any]:
     )
 
 
-def _results(batch: Batch, image: int, regions: list[Region], side: str) -> list[Result]:
+def _results(batch: TaskBatch, image: int, regions: list[Region], side: str) -> list[Result]:
     if not batch.dataset.task.has_shapes:
         return [_result(f"{side}{image}", "choices", {}, [each.name for each in regions])] * bool(regions)
     size = batch.size(image)
@@ -92,7 +92,7 @@ def _result(id: str, kind: str, value: dict[str, Any], names: list[str]) -> Resu
     }
 
 
-def _interface(batch: Batch, kinds: set[str]) -> str:
+def _interface(batch: TaskBatch, kinds: set[str]) -> str:
     dataset, shapes = batch.dataset, batch.dataset.objects.shapes
     if not dataset.task.has_shapes:
         kinds = {"choices"}

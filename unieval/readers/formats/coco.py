@@ -26,7 +26,7 @@ from unieval.readers.formats.coco_records import (
 from unieval.readers.formats.coco_shapes import turn_boxes
 from unieval.readers.formats.format import Format, Opening, Request
 from unieval.readers.formats.skeleton import from_category
-from unieval.readers.io.json_text import JsonFile, json_bytes, parse, to_json
+from unieval.readers.io.json_text import JsonSource, json_bytes, parse, to_json
 from unieval.readers.keys import Key, as_key, places, repeated
 from unieval.readers.raw import RawAnnotations, supercategories
 
@@ -249,7 +249,7 @@ def _recognises(opening: Opening) -> bool:
 
 def _read(request: Request) -> RawAnnotations:
     name = request.name
-    reread = JsonFile(request.files.only([name]), name)
+    reread = JsonSource(request.files.only([name]), name)
     return read_document(json_bytes(request.files, name), request.title, request.role, reread)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from unieval.readers import limits
-from unieval.readers.formats.coco_records import Record, Records
+from unieval.readers.formats.coco_records import CocoColumns, CocoRecord
 from unieval.readers.formats.coco_shapes import FIELDS, Numbers
-from unieval.readers.io.alike_records import HEAD_BYTES, Layout
+from unieval.readers.io.alike_records import HEAD_BYTES, RecordPattern
 from unieval.readers.io.files import UNREADABLE, Files
 from unieval.readers.masks import Runs
 from unieval.readers.raw import RawAnnotations
@@ -33,7 +33,7 @@ def read_results(files: Files, name: str) -> RawAnnotations | None:
         limits.check(count := so_far, limits.ANNOTATIONS, source, "records")
 
     try:
-        layout = Layout.of(files.head(name, HEAD_BYTES))
+        layout = RecordPattern.of(files.head(name, HEAD_BYTES))
         if not _is_usual(layout):
             return None
         with files.open(name) as stream:
@@ -44,9 +44,9 @@ def read_results(files: Files, name: str) -> RawAnnotations | None:
     return records.raw(source, "COCO results", "record")
 
 
-def _is_usual(layout: Layout) -> bool:
+def _is_usual(layout: RecordPattern) -> bool:
     widths = layout.widths
-    is_read = {path: path.split(".")[0].split("[")[0] in Record.__struct_fields__ for path in widths}
+    is_read = {path: path.split(".")[0].split("[")[0] in CocoRecord.__struct_fields__ for path in widths}
     return (
         all(path in (_TEXTS if is_text else _NUMBERS) for path, is_text in layout.values if is_read[path])
         and widths.keys() >= _NEEDED
@@ -55,7 +55,7 @@ def _is_usual(layout: Layout) -> bool:
     )
 
 
-def _records(columns: dict[str, Any]) -> Records:
+def _records(columns: dict[str, Any]) -> CocoColumns:
     score = columns["score"][:, 0]
     images, classes = (
         np.array(ids, object) if isinstance(ids, list) else _whole(ids[:, 0])
@@ -69,7 +69,7 @@ def _records(columns: dict[str, Any]) -> Records:
     def names(ids: np.ndarray, field: str) -> dict[Any, Any]:
         return dict(zip(ids.tolist(), columns[field], strict=True)) if field in columns else {}
 
-    return Records(
+    return CocoColumns(
         images=images,
         classes=classes,
         boxes=columns["bbox[]"] if "bbox[]" in columns else np.full((len(score), 4), np.nan),

@@ -26,7 +26,7 @@ _BETWEEN_RECORDS = re.compile(rb"\}\s*,\s*\{")
 _CHUNK_BYTES = 2**17  # small enough for its records to stay in the processor's cache
 
 
-class Record(msgspec.Struct, gc=False):
+class CocoRecord(msgspec.Struct, gc=False):
     image_id: int | str
     category_id: int | str
     bbox: tuple[float, ...] | None = None
@@ -40,7 +40,7 @@ class Record(msgspec.Struct, gc=False):
     category_name: str | int | None = None
 
 
-class Annotation(Record, gc=False):
+class Annotation(CocoRecord, gc=False):
     id: Any = None
     area: float | None = None
     iscrowd: bool | None = None
@@ -49,7 +49,7 @@ class Annotation(Record, gc=False):
 
 
 @dataclass(frozen=True)
-class Records:
+class CocoColumns:
     """A row for each record."""
 
     images: np.ndarray
@@ -142,7 +142,7 @@ class Columns:
                 texts[first : first + len(part)] = part
             return parse(msgspec.json.encode(texts), list[Shape], source)
 
-        records = Records(
+        records = CocoColumns(
             images=np.concatenate(self.images),
             classes=np.concatenate(self.classes),
             boxes=np.frombuffer(self.boxes).reshape(-1, 4),
@@ -195,9 +195,9 @@ def refuse_other_kinds(data: bytes, source: str) -> None:
         raise InputError(f"{source} holds COCO captions, which are not supported. Bring the instances file.")
 
 
-def _parts(data: bytes) -> Iterator[list[Record]]:
+def _parts(data: bytes) -> Iterator[list[CocoRecord]]:
     """A list of results, cut between records."""
-    decoder, start = msgspec.json.Decoder(list[Record], strict=False), data.index(b"[") + 1
+    decoder, start = msgspec.json.Decoder(list[CocoRecord], strict=False), data.index(b"[") + 1
     while gap := _BETWEEN_RECORDS.search(data, start + _CHUNK_BYTES):
         yield decoder.decode(b"[%b]" % data[start : gap.start() + 1])
         start = gap.end() - 1
@@ -214,11 +214,11 @@ def collect(parts: Iterable[list[Any]], source: str) -> Columns:
 def read_results(data: bytes, source: str) -> RawAnnotations:
     """A JSON list of results, or one result a line."""
     if not re.match(rb"\s*\[", data):
-        return collect([parse(data, Record, source, lines=True)], source).raw("COCO results", "line")
+        return collect([parse(data, CocoRecord, source, lines=True)], source).raw("COCO results", "line")
     try:
         columns = collect(_parts(data), source)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
         refuse_other_kinds(data, source)
         # Either a cut fell inside a record, or the file is faulty and the whole of it tells where.
-        columns = collect([parse(data, list[Record], source)], source)
+        columns = collect([parse(data, list[CocoRecord], source)], source)
     return columns.raw("COCO results", "record")

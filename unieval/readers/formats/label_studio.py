@@ -57,7 +57,7 @@ class _Work(msgspec.Struct):
     score: float | None = None
 
 
-class Task(msgspec.Struct):
+class StudioTask(msgspec.Struct):
     data: dict[str, Any]
     annotations: list[_Work] = []
     completions: list[_Work] = []  # what older versions call annotations
@@ -76,7 +76,7 @@ def _recognises(opening: Opening) -> bool:
 def _read(request: Request) -> RawAnnotations:
     source, data = request.title, json_bytes(request.files, request.name)
     is_whole = _is_whole(Opening(request.files, request.name))
-    tasks = parse(data, list[Task], source) if is_whole else _from_minimal(data, source)
+    tasks = parse(data, list[StudioTask], source) if is_whole else _from_minimal(data, source)
     predicted = [[work for work in task.predictions if isinstance(work, _Work)] for task in tasks]
     annotated = [
         [work for work in task.annotations + task.completions if not work.was_cancelled] for task in tasks
@@ -105,7 +105,7 @@ def _read(request: Request) -> RawAnnotations:
     return raw
 
 
-def _from_minimal(data: bytes, source: str) -> list[Task]:
+def _from_minimal(data: bytes, source: str) -> list[StudioTask]:
     """JSON-MIN puts each shape's value and its image's size together, under the name of its control."""
     tasks = []
     for record in parse(data, list[dict[str, Any]], source):
@@ -113,10 +113,10 @@ def _from_minimal(data: bytes, source: str) -> list[Task]:
         shapes = [shape for each in lists for shape in each if isinstance(shape, dict)]
         results = [shape | {"value": shape} for shape in shapes if "original_width" in shape]
         tasks.append({"data": record, "annotations": [{"result": results}]})
-    return parse(msgspec.json.encode(tasks), list[Task], source)
+    return parse(msgspec.json.encode(tasks), list[StudioTask], source)
 
 
-def picture_of(task: Task, title: str) -> str:
+def picture_of(task: StudioTask, title: str) -> str:
     texts = [unquote(value) for value in task.data.values() if isinstance(value, str)]
     names = (re.sub(r"\?.*", "", text.rpartition("?d=")[2]) for text in texts)
     name = next(filter(is_picture, names), task.data.get("image"))

@@ -16,7 +16,7 @@ from unieval.readers.io.text_lines import Lines
 from unieval.readers.raw import RawAnnotations
 
 
-class Layout(NamedTuple):
+class PoseColumns(NamedTuple):
     points: int
     step: int  # 3 with a visibility or score after each x and y, else 2
 
@@ -53,11 +53,11 @@ def read_pose(raw: RawAnnotations, lines: Lines, request: Request) -> bool:
     return True
 
 
-def layout_of(numbers: np.ndarray) -> Layout | None:
+def layout_of(numbers: np.ndarray) -> PoseColumns | None:
     """From the numbers alone; None if they are no poses."""
     if numbers.shape[1] in (8, 9) and are_parallelograms(numbers[:, :8].reshape(-1, 4, 2)).mean() >= 0.75:
         return None
-    flat, full = (Layout((numbers.shape[1] - 4) // step, step) for step in (2, 3))
+    flat, full = (PoseColumns((numbers.shape[1] - 4) // step, step) for step in (2, 3))
     flags = numbers[:, 6 : full.length : 3]
     # A polygon on the image's edge has a few zeros and ones too.
     if full.points > 1 and np.isin(flags, (0, 1, 2)).all() and flags.max() >= (1 if flags.size > 12 else 2):
@@ -67,7 +67,7 @@ def layout_of(numbers: np.ndarray) -> Layout | None:
     return next((each for each in layouts if each.points > 1 and _lie_in_boxes(numbers, each)), None)
 
 
-def _lie_in_boxes(numbers: np.ndarray, layout: Layout) -> bool:
+def _lie_in_boxes(numbers: np.ndarray, layout: PoseColumns) -> bool:
     boxes, points = numbers[:, :4], numbers[:, 4 : layout.length].reshape(-1, *layout)
     place, centre, size = points[..., :2], boxes[:, None, :2], boxes[:, None, 2:]
     is_seen = place.min(axis=2) > 0
@@ -85,20 +85,20 @@ def _project(request: Request) -> dict[str, Any]:
     return document if isinstance(document, dict) and "kpt_shape" in document else {}
 
 
-def _stated_layout(project: dict[str, Any], request: Request) -> Layout | None:
+def _stated_layout(project: dict[str, Any], request: Request) -> PoseColumns | None:
     if not project:
         return None
     match listed(project["kpt_shape"], int):
         case (points, step) if points > 0 and step in (2, 3):
-            return Layout(points, step)
+            return PoseColumns(points, step)
     raise InputError(
         f'{request.files.title(request.names_file or "")}: "kpt_shape" must be the number of points and 2 or '
         "3, as in [17, 3]. Correct it."
     )
 
 
-def _truths_layout(request: Request, numbers: np.ndarray) -> Layout | None:
+def _truths_layout(request: Request, numbers: np.ndarray) -> PoseColumns | None:
     """The lines have room for as many points as the truth has, and for a score and a track at most."""
     true = request.truth.coordinates.get(Keypoints) if request.truth is not None else None
-    layouts = [] if true is None else [Layout(true.shape[1], step) for step in (3, 2)]
+    layouts = [] if true is None else [PoseColumns(true.shape[1], step) for step in (3, 2)]
     return next((each for each in layouts if numbers.shape[1] - each.length in range(3)), None)

@@ -35,13 +35,13 @@ def _values(value: Any, path: str = "") -> Iterator[tuple[str, bool]]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class RecordPattern:
     values: list[tuple[str, bool]]
     start: int  # of the first value
     gaps: list[bytes]  # the text after each value; the last leads into the next record
 
     @classmethod
-    def of(cls, head: bytes) -> "Layout":
+    def of(cls, head: bytes) -> "RecordPattern":
         found = re.match(rb"\s*\[\s*(\{.*?\})\s*,\s*(?=\{)", head, re.DOTALL)
         if not found:
             raise ValueError("no list of records")

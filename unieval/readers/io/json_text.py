@@ -21,7 +21,7 @@ def json_bytes(files: Files, name: str) -> bytes:
 
 
 @dataclass(frozen=True, eq=False)
-class JsonFile:
+class JsonSource:
     """Its bytes when called. Unlike a function, it can be stored with a dataset."""
 
     files: Files

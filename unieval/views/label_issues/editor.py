@@ -26,7 +26,7 @@ _UNKNOWN_SIDE = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Canvas:
     """What no edit changes. The script works in pixels, also where the dataset has shares of the image."""
 
     image: str
@@ -40,7 +40,7 @@ class Sheet:
         return [value / self.scale[at % 2] for at, value in enumerate(box)]
 
 
-def sheet(table: PairTable, image: str, prediction: int) -> Sheet:
+def sheet(table: PairTable, image: str, prediction: int) -> Canvas:
     """It has the image's most confident predictions, and the one that is asked for."""
     dataset, row = table.dataset, table.dataset.images.names.index(image)
     opened = open_scaled(dataset, row, lambda size: _MOST_PIXELS / max(size))
@@ -56,10 +56,10 @@ def sheet(table: PairTable, image: str, prediction: int) -> Sheet:
         likely = [dataset.classes.names[at] for at in np.argsort(-scores[ranked.index[0]])]
     classes = [*list(dict.fromkeys(likely))[:_LIKELIEST], *sorted(dataset.classes.names, key=str.casefold)]
     markup = _dialog(dataset, image, size, opened.picture if opened else None)
-    return Sheet(image, size, scale, markup, predictions, list(dict.fromkeys(classes)))
+    return Canvas(image, size, scale, markup, predictions, list(dict.fromkeys(classes)))
 
 
-def contents(sheet: Sheet, edits: Edits, found: int, prediction: int) -> dict[str, Any]:
+def contents(sheet: Canvas, edits: Edits, found: int, prediction: int) -> dict[str, Any]:
     """Plain values for the script. The object `found`, or else the `prediction`, is chosen at first."""
     task, labels = edits.dataset.task, edits.on_image(sheet.image)
     chosen = next(({"label": label.id} for label in labels if label.row == found >= 0), None)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.views.common.markup import Markup, join, tag
 from unieval.views.common.palette import BLUE, GREEN, GREY, ORANGE
 from unieval.views.matrix.layout import Layout
@@ -24,7 +24,7 @@ _ON_DARK = {"color": "#fff", "fill": "#fff"}
 ARROW_STYLE = {"fill": BLUE, "stroke": BLUE, "stroke_width": 1.3, "stroke_linejoin": "round"}
 
 
-def cells(table: Table, layout: Layout) -> Markup:
+def cells(table: MatrixTable, layout: Layout) -> Markup:
     size, empty = layout.cell, ~table.parts.any(axis=2) & (table.cells == 0)
     corners = [layout.corner(*place) for place in np.argwhere(empty).tolist()]
     dashes = "".join(f"M{x + size // 2 - 2} {y + size // 2}h5" for x, y in corners)
@@ -46,14 +46,14 @@ def _blocks(layout: Layout) -> list[tuple[int, int]]:
     return [(int(run[0]), len(run) * layout.cell) for run in runs if len(run)]
 
 
-def shaded_values(table: Table) -> tuple[np.ndarray, np.ndarray]:
+def shaded_values(table: MatrixTable) -> tuple[np.ndarray, np.ndarray]:
     """What each cell's shade shows, and what a diagonal cell's strip does."""
     rows, columns = np.indices(table.cells.shape)
     strips = table.parts[..., 1] * (rows == columns)
     return table.scaled(table.cells - strips), table.scaled(strips)
 
 
-def darkest(table: Table, shaded: np.ndarray) -> float:
+def darkest(table: MatrixTable, shaded: np.ndarray) -> float:
     """The value with the darkest shade. Hundreds of other classes in one cell would wash out the rest."""
     sizes, last = abs(shaded), len(table.axis) - 1
     if last > 0 and table.axis.lines[last].kind == "other":
@@ -63,7 +63,7 @@ def darkest(table: Table, shaded: np.ndarray) -> float:
     return sizes.max(initial=0) or abs(shaded).max(initial=0)
 
 
-def number(table: Table, value: float, letters: int = 5) -> str:
+def number(table: MatrixTable, value: float, letters: int = 5) -> str:
     if table.options.share != "count" and table.options.mode == "confusion":
         return short_percent(value)
     return compact(int(value), letters, signed=table.before is not None)
@@ -79,7 +79,7 @@ def _numbers(texts: list[Markup], layout: Layout) -> Markup:
     return tag("g", texts, text_anchor="middle", font_size=_font(layout)[0], pointer_events="none")
 
 
-def _shades(table: Table, layout: Layout) -> Markup:
+def _shades(table: MatrixTable, layout: Layout) -> Markup:
     main, strips = shaded_values(table)
     # By the square root, or the diagonal would wash out every error.
     levels = (
@@ -117,7 +117,7 @@ def _shades(table: Table, layout: Layout) -> Markup:
     return join(paths, _numbers(texts, layout))
 
 
-def strip_colour(table: Table) -> str:
+def strip_colour(table: MatrixTable) -> str:
     """In a difference, orange already means worse."""
     return ORANGE if table.before is None else GREY
 
@@ -130,7 +130,7 @@ def _path(outlines: list[str], part: int | None, **style: object) -> Markup:
     return tag("path", **style, data_part=part, d="".join(outlines))
 
 
-def _glyphs(table: Table, layout: Layout) -> Iterator[tuple[float, float, list[int]]]:
+def _glyphs(table: MatrixTable, layout: Layout) -> Iterator[tuple[float, float, list[int]]]:
     """The centre and the parts of each cell that has a glyph."""
     has_glyph = table.parts.any(axis=2)
     for place, parts in zip(np.argwhere(has_glyph).tolist(), table.parts[has_glyph].tolist(), strict=True):
@@ -138,7 +138,7 @@ def _glyphs(table: Table, layout: Layout) -> Iterator[tuple[float, float, list[i
         yield x + layout.cell / 2, y + layout.cell / 2, parts
 
 
-def _plain_counts(table: Table, layout: Layout) -> Markup:
+def _plain_counts(table: MatrixTable, layout: Layout) -> Markup:
     """(missed) and (extra) have nothing to compare, so they show only their counts."""
     (font, letters), texts = _font(layout), []
     for row, column in np.argwhere((table.cells > 0) & ~table.parts.any(axis=2)).tolist():
@@ -165,7 +165,7 @@ def _sector(x: float, y: float, radius: float, start: float, end: float) -> str:
     return f"M{x:g} {y:g}L{first}A{radius:.2f} {radius:.2f} 0 {int(end - start > 0.5)} 1 {last}z"
 
 
-def _pies(table: Table, layout: Layout) -> Markup:
+def _pies(table: MatrixTable, layout: Layout) -> Markup:
     most, smallest, largest = table.parts.sum(axis=2).max(initial=0), layout.cell * 0.13, layout.cell / 2 - 1
     sectors: list[list[str]] = [[] for _ in SIZE_COLOURS]
     for x, y, parts in _glyphs(table, layout):
@@ -191,7 +191,7 @@ def arrow(x: float, y: float, start: float, end: float, eighth: int) -> str:
     )
 
 
-def _arrows(table: Table, layout: Layout) -> Markup:
+def _arrows(table: MatrixTable, layout: Layout) -> Markup:
     """Circles and arrows each have a scale of their own, since most predictions are centred."""
     most_centred, most_shifted = table.parts[..., 0].max(initial=0), table.parts[..., 1:].max(initial=0)
     hub, reach = layout.cell * 0.15, layout.cell / 2 - 1

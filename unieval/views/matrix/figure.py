@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from unieval.analysis.matrix.selection import Pick
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.views.common.markup import NOTHING, Markup, tag
 from unieval.views.matrix.cells import cells
 from unieval.views.matrix.labels import Margins
@@ -25,7 +25,7 @@ class Pane(NamedTuple):
     content: Markup
 
 
-def _panes(table: Table, layout: Layout, live: bool) -> dict[str, Pane]:
+def _panes(table: MatrixTable, layout: Layout, live: bool) -> dict[str, Pane]:
     labels = Margins(table, layout, live)
     left, top, width, height = layout.left, layout.top, layout.width, layout.height
     return {
@@ -39,11 +39,11 @@ def _panes(table: Table, layout: Layout, live: bool) -> dict[str, Pane]:
     }
 
 
-def _description(table: Table) -> str:
+def _description(table: MatrixTable) -> str:
     return "Matrix of {} class by {} class.".format(*sides(table))
 
 
-def matrix_html(table: Table, *, live: bool = False, chosen: Pick | None = None) -> Markup:
+def matrix_html(table: MatrixTable, *, live: bool = False, chosen: Pick | None = None) -> Markup:
     """The matrix and its legend. With `live` it is made for the dashboard, which marks what is `chosen`."""
     layout = Layout.of(table)
     width, height = layout.size
@@ -75,7 +75,7 @@ def _outline(layout: Layout, chosen: Pick | None) -> Markup:
     return tag("rect.picked", x=x + 1, y=y + 1, width=width - 2, height=height - 2, rx=2)
 
 
-def matrix_svg(table: Table) -> Markup:
+def matrix_svg(table: MatrixTable) -> Markup:
     """A file that needs no style sheet."""
     layout = Layout.of(table)
     width, height = max(layout.size[0], _NARROWEST_FILE), layout.size[1] + 8

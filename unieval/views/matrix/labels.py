@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from unieval.analysis.matrix.axis import Heading
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.analysis.metrics import METRICS, metric_of
 from unieval.analysis.wording import NOT_APPLICABLE, percent
 from unieval.views.common.markup import NOTHING, Markup, join, tag
@@ -23,7 +23,7 @@ _BAR_TITLES = {"precision": "Prec.", "recall": "Recall", "AP": "AP"}
 class Margins:
     """With `live`, they answer clicks: ["pick", row, column, part] or ["toggle", a group's path]."""
 
-    table: Table
+    table: MatrixTable
     layout: Layout
     live: bool
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.views.matrix.text import width
 
 FONT = 13
@@ -33,7 +33,7 @@ class Layout:
     upright: bool  # whether the columns' names are narrow enough not to be turned
 
     @classmethod
-    def of(cls, table: Table) -> "Layout":
+    def of(cls, table: MatrixTable) -> "Layout":
         (rows, columns), axis = table.cells.shape, table.axis
         headings_above = np.cumsum(np.bincount([each.start for each in axis.headings], minlength=rows))
         depth = max((len(line.inside) for line in axis.lines), default=0)
@@ -76,6 +76,6 @@ def _cell_and_room(lines: int, smallest: int, widest: int) -> tuple[int, int]:
     return min(max(body // lines, smallest), _LARGEST_CELL), room
 
 
-def sides(table: Table) -> tuple[Side, Side]:
+def sides(table: MatrixTable) -> tuple[Side, Side]:
     """Of the rows, and of the columns."""
     return ("predicted", "true") if table.options.transpose else ("true", "predicted")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unieval.analysis.matrix.axis import MOST_LINES
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.views.common.markup import NOTHING, Markup, join, tag
 from unieval.views.common.palette import GREY
 from unieval.views.matrix import cells
@@ -30,7 +30,7 @@ def _ramp(text: str, colour: str) -> LegendEntry:
     )
 
 
-def _confusion(table: Table) -> list[LegendEntry]:
+def _confusion(table: MatrixTable) -> list[LegendEntry]:
     main, strips = cells.shaded_values(table)
     if table.before is not None:
         entries = [_ramp("Better", cells.SHADE), _ramp("Worse", cells.WORSE)]
@@ -44,7 +44,7 @@ def _confusion(table: Table) -> list[LegendEntry]:
     return entries
 
 
-def _entries(table: Table) -> list[LegendEntry]:
+def _entries(table: MatrixTable) -> list[LegendEntry]:
     if table.options.mode == "confusion":
         entries = _confusion(table)
     elif table.options.mode == "size":
@@ -67,7 +67,7 @@ def _entries(table: Table) -> list[LegendEntry]:
     return entries + [LegendEntry(note) for note in _notes(table)]
 
 
-def _notes(table: Table) -> list[str]:
+def _notes(table: MatrixTable) -> list[str]:
     axis, notes = table.axis, []
     if table.task.has_objects and not table.options.all_pairs:
         notes.append("An object counts once, by its best prediction.")
@@ -82,7 +82,7 @@ def _notes(table: Table) -> list[str]:
     return notes
 
 
-def legend_html(table: Table) -> Markup:
+def legend_html(table: MatrixTable) -> Markup:
     spans = (
         tag("span", glyph and tag("svg", glyph, width=length, height=12, aria_hidden=True), text)
         for text, glyph, length in _entries(table)
@@ -90,7 +90,7 @@ def legend_html(table: Table) -> Markup:
     return tag("div.legend", spans)
 
 
-def legend_svg(table: Table, room: int) -> tuple[Markup, int]:
+def legend_svg(table: MatrixTable, room: int) -> tuple[Markup, int]:
     """The legend, wrapped by hand, and its height."""
     x, y, elements = 0.0, 0, []
     for entry in _entries(table):

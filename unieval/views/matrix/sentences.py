@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from unieval.analysis.matrix.axis import Line
-from unieval.analysis.matrix.table import Table
+from unieval.analysis.matrix.table import MatrixTable
 from unieval.analysis.wording import counted, percent
 from unieval.core.outcomes import OUTCOME_TITLES, OUTCOMES, SHIFTS, Outcome
 from unieval.views.matrix.layout import NO_CLASS, Side, sides
 
 
-def part_titles(table: Table) -> tuple[str, ...]:
+def part_titles(table: MatrixTable) -> tuple[str, ...]:
     if table.options.mode == "size":
         truth = "the true region" if table.task.is_dense else "the object"
         return "Precise size", f"Larger than {truth}", f"Smaller than {truth}"
@@ -29,7 +29,7 @@ def _name(line: Line) -> str:
     ]
 
 
-def _members(table: Table, side: Side, at: int, count: int) -> str:
+def _members(table: MatrixTable, side: Side, at: int, count: int) -> str:
     """ "300 objects of “cat”"."""
     is_prediction = side == "predicted"
     noun = "prediction" if is_prediction else "pair" if table.options.all_pairs else table.task.noun
@@ -42,7 +42,7 @@ def _members(table: Table, side: Side, at: int, count: int) -> str:
     return f"{counted(count, noun)} of {_name(table.axis.lines[at])}"
 
 
-def line_sentence(table: Table, side: Side, at: int) -> str:
+def line_sentence(table: MatrixTable, side: Side, at: int) -> str:
     across = 1 if side == sides(table)[0] else 0
     count = int(table.cells.sum(axis=across)[at])
     before = 0 if table.before is None else int(table.before.sum(axis=(across, 2))[at])
@@ -60,7 +60,7 @@ def line_sentence(table: Table, side: Side, at: int) -> str:
     return f"{text}\n{counted(len(line.classes), 'class')}: {listed}{', …' * (len(line.classes) > 8)}"
 
 
-def _no_class_help(table: Table, side: Side) -> str:
+def _no_class_help(table: MatrixTable, side: Side) -> str:
     if side == "predicted":
         return "No prediction accounts for them."
     if table.options.all_pairs:
@@ -68,7 +68,7 @@ def _no_class_help(table: Table, side: Side) -> str:
     return "Each label is counted once, by its best prediction. The others are extra."
 
 
-def cell_sentences(table: Table) -> dict[tuple[int, int], str]:
+def cell_sentences(table: MatrixTable) -> dict[tuple[int, int], str]:
     """For each cell that has anything in it, by row and column."""
     before = np.zeros_like(table.values) if table.before is None else table.before
     after, last = before + table.values, len(table.axis)
@@ -109,7 +109,7 @@ def _outcomes(counts: np.ndarray) -> str:
     return "".join(f"\n{each}" for each in listed)
 
 
-def hover_data(table: Table) -> dict[str, Any]:
+def hover_data(table: MatrixTable) -> dict[str, Any]:
     """What the dashboard's script says of a place: each cell's sentence, then the counts of its parts."""
     cells = {}
     for (row, column), sentence in cell_sentences(table).items():

@@ -17,21 +17,21 @@ from unieval.views.common.palette import OUTCOME_COLOURS
 from unieval.views.common.table import Header, Row, bar, table, text
 
 
-class Panel(NamedTuple):
+class ProtocolPanel(NamedTuple):
     name: str
     title: str
     help: str
     markup: Markup
 
 
-def panels(distribution: Distribution) -> Iterator[Panel]:
+def panels(distribution: Distribution) -> Iterator[ProtocolPanel]:
     """Each count sends the conditions that select what it counts."""
     if distribution.dataset.classes.frequency is not None:
         help = "By how many training images have the class."
-        yield Panel("frequencies", "Rare against frequent classes", help, _frequencies(distribution))
+        yield ProtocolPanel("frequencies", "Rare against frequent classes", help, _frequencies(distribution))
     if unjudged.VARIABLE in distribution.variables:
         help = "These predictions are neither right nor wrong, so no metric counts them."
-        yield Panel("unjudged", "What went unjudged", help, _unjudged(distribution))
+        yield ProtocolPanel("unjudged", "What went unjudged", help, _unjudged(distribution))
 
 
 def _link(count: int, *conditions: object) -> Markup:

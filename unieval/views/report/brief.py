@@ -20,7 +20,7 @@ _MOST_ALERTS, _ALERT_LETTERS = 4, 900  # the letters are for all together
 _TILES, _TILE_PIXELS = 8, 160  # across the page; enough pixels for print
 
 
-class Line(NamedTuple):
+class ScoreRow(NamedTuple):
     title: str
     help: str
     values: Sequence[str]  # one for each model
@@ -33,7 +33,7 @@ class Card(NamedTuple):
     shown: Distribution  # the pairs to picture
 
 
-class Column(NamedTuple):
+class CardGroup(NamedTuple):
     title: str
     cards: Sequence[Card]
     if_empty: str
@@ -46,8 +46,8 @@ class Brief(NamedTuple):
     headline: str
     detail: str
     alerts: Sequence[str]
-    lines: Sequence[Line]
-    columns: Sequence[Column]
+    lines: Sequence[ScoreRow]
+    columns: Sequence[CardGroup]
     notes: Sequence[str]
     task: Task
 

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from unieval.analysis.thresholds import sentences
-from unieval.analysis.thresholds.advice import Advice
+from unieval.analysis.thresholds.advice import ThresholdAdvice
 from unieval.views.common import charts
 from unieval.views.common.markup import Content, Markup, join, muted, tag
 from unieval.views.common.table import Header, Row, table, text
@@ -16,7 +16,7 @@ _MOST_CLASSES = 300
 _TILES = ("precision", "recall", "misses_per_100_images", "false_alarms_per_100_images")
 
 
-def summary(advice: Advice) -> Markup:
+def summary(advice: ThresholdAdvice) -> Markup:
     is_set = advice.classes["threshold"].notna()
     words = tag(
         "div.advice", tag("h3", sentences.headline(advice)), tag("p", " ".join(sentences.details(advice)))
@@ -45,7 +45,7 @@ def _unit(column: str) -> str:
     return " per 100 images" if column.endswith("per_100_images") else ""
 
 
-def classes(advice: Advice) -> Markup:
+def classes(advice: ThresholdAdvice) -> Markup:
     columns, rows = sentences.columns(advice), sentences.ordered(advice)
 
     def cells(row: dict[str, float]) -> list[Content]:
@@ -62,13 +62,13 @@ def classes(advice: Advice) -> Markup:
     return tag("div.threshold-table", shown, tag("p.muted", rest) if len(rows) > _MOST_CLASSES else None)
 
 
-def curve_choices(advice: Advice) -> list[str]:
+def curve_choices(advice: ThresholdAdvice) -> list[str]:
     """The classes, and "" for all of them together, which leads if the goal is for them."""
     names = list(sentences.ordered(advice))
     return [*names, ""] if math.isnan(advice.overall["threshold"]) and advice.goal.by_class else ["", *names]
 
 
-def chart(rates: pd.DataFrame, advice: Advice, name: str) -> go.Figure:
+def chart(rates: pd.DataFrame, advice: ThresholdAdvice, name: str) -> go.Figure:
     threshold = (advice.classes["threshold"] if name else {"": advice.overall["threshold"]})[name]
     titles, target = {"precision": "Precision", "recall": "Recall"}, None
     if advice.goal.promise:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import streamlit as st
 
-from unieval.analysis.history.record import Basis, Record
+from unieval.analysis.history.record import Basis, ModelRecord
 from unieval.analysis.history.timeline import Timeline
 from unieval.analysis.metrics import METRICS
 from unieval.analysis.thresholds.equal_precision import USUAL_PRECISION
@@ -79,12 +79,12 @@ def of_run(session: Session, standard: Evaluation) -> Models:
     key = ("models", *keys.items())
 
     def score_all() -> Models:
-        found: dict[str, Record | str] = {}
+        found: dict[str, ModelRecord | str] = {}
         with st.container(gap=None), notices.progress_bar() as progress:
             for at, name in enumerate(names):
                 progress(f"Scoring {name}, {at + 1} of {len(names)}", at / len(names))
                 found[name] = caches.remembered(keys[name], partial(of_model, name, record))
-        records = {name: each for name, each in found.items() if isinstance(each, Record)}
+        records = {name: each for name, each in found.items() if isinstance(each, ModelRecord)}
         left_out = {name: each for name, each in found.items() if isinstance(each, str)}
         if not records:
             raise InputError(next(iter(left_out.values())))

@@ -18,7 +18,7 @@ _SCORES_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ShownTable:
     """One file's table, which is the truth's, the predictions' or both."""
 
     table: TableReading
@@ -35,11 +35,11 @@ class Sheet:
         ]
 
 
-def sheets(tables: Sequence[TableReading], holds_both: bool) -> list[Sheet]:
+def sheets(tables: Sequence[TableReading], holds_both: bool) -> list[ShownTable]:
     """`holds_both` if the truth's file has the predictions too."""
     groups = [tables] if holds_both and tables else [[table] for table in tables]
     return [
-        Sheet(
+        ShownTable(
             group[0],
             {header: _role(each.roles.get(header) for each in group) for header in group[0].roles},
             is_truth=group[0].role == "truth",
@@ -55,7 +55,7 @@ def _role(on_each_side: Iterable[str | None]) -> str | None:
     return min(roles, key=lambda role: role == "metadata", default=None)
 
 
-def changed(choices: Choices, sheet: Sheet, roles: Mapping[str, str]) -> Choices:
+def changed(choices: Choices, sheet: ShownTable, roles: Mapping[str, str]) -> Choices:
     """The choices with new roles for some headers."""
     roles = dict(roles)
     if "class_scores" in (*roles.values(), *map(sheet.roles.get, roles)):  # They are named all or none.
@@ -84,7 +84,7 @@ def _with_roles(columns: Columns, roles: Mapping[str, str | None]) -> dict[str, 
     } or None
 
 
-def controls(all_sheets: Sequence[Sheet], choices: Choices, key: str, disabled: bool = False) -> Choices:
+def controls(all_sheets: Sequence[ShownTable], choices: Choices, key: str, disabled: bool = False) -> Choices:
     for place, sheet in enumerate(all_sheets):
         table = sheet.table
         scores = [header for header, role in sheet.roles.items() if role == "class_scores"]
@@ -104,7 +104,7 @@ def controls(all_sheets: Sequence[Sheet], choices: Choices, key: str, disabled: 
     return choices
 
 
-def _column(sheet: Sheet, header: str, key: str, disabled: bool) -> str | None:
+def _column(sheet: ShownTable, header: str, key: str, disabled: bool) -> str | None:
     offered, role = sheet.offered(header), sheet.roles[header]
     with st.container(width=186, gap="xxsmall", key=f"column-{key}"):
         chosen = st.selectbox(

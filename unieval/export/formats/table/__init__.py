@@ -2,12 +2,12 @@
 
 from unieval.export.formats.table.boxes import write_boxes
 from unieval.export.formats.table.classes import write_classes
-from unieval.export.formats.table.rows import Rows
-from unieval.export.formats.writer import Job, Writer
+from unieval.export.formats.table.rows import TableRows
+from unieval.export.formats.writer import WriteJob, Writer
 
 
-def _write(job: Job) -> None:
-    rows = Rows(job)
+def _write(job: WriteJob) -> None:
+    rows = TableRows(job)
     (write_classes if job.raw.is_classification else write_boxes)(rows)
     job.written[job.file] = rows.sheet.to_bytes()
     if job.raw.format == "Excel table":

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from unieval.export.editing.text import Numbers, plain
+from unieval.export.editing.text import NumberStyle, plain
 from unieval.export.formats import outlines
-from unieval.export.formats.table.rows import Rows
+from unieval.export.formats.table.rows import TableRows
 from unieval.export.formats.writer import Edit, NewShape, Unwritable
 from unieval.geometry.rle import run_ends
 from unieval.readers.formats.table.box_columns import LAYOUTS
@@ -21,7 +21,7 @@ from unieval.readers.masks import PixelRuns, Runs
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 
 
-def write_boxes(rows: Rows) -> None:
+def write_boxes(rows: TableRows) -> None:
     job, sheet, shapes = rows.job, rows.sheet, _Shapes(rows)
     if not rows.class_headers and job.raw.has_classes:
         raise Unwritable("its images' names hold their classes")
@@ -52,7 +52,7 @@ def write_boxes(rows: Rows) -> None:
 class _Shapes:
     """A new shape as cells."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: TableRows) -> None:
         self._rows, self._job = rows, rows.job
         roles = Roles(flattened(rows.table)[0], self._job.request)
         find_image(roles)
@@ -133,6 +133,6 @@ def _like(model: Any, numbers: list[float]) -> Any:
     if not isinstance(model, str):
         return list(map(plain, numbers))
     opening, *gaps, closing = _NUMBER.split(model)
-    written = list(map(Numbers.like(_NUMBER.findall(model)), numbers))
+    written = list(map(NumberStyle.like(_NUMBER.findall(model)), numbers))
     gaps = gaps if len(gaps) == len(written) - 1 else (gaps[:2] * len(written))[: len(written) - 1]
     return opening + "".join(map(str.__add__, written, [*gaps, closing]))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from unieval.export.formats.class_lists import class_number
-from unieval.export.formats.table.rows import Rows
+from unieval.export.formats.table.rows import TableRows
 from unieval.export.formats.writer import Unwritable
 from unieval.readers.tag_text import as_cell, separator_of
 
 
-def write_classes(rows: Rows) -> None:
+def write_classes(rows: TableRows) -> None:
     raw = rows.job.raw
     if "class_scores" in rows.roles:
         _write_columns(rows)
@@ -21,19 +21,19 @@ def write_classes(rows: Rows) -> None:
         _write_cells(rows)
 
 
-def _holds_several(rows: Rows) -> bool:
+def _holds_several(rows: TableRows) -> bool:
     """Whether its cells are lists of labels, rather than one label or none."""
     return _separator(rows) is not None or isinstance(as_cell(rows.table.first(rows.roles["label"])), tuple)
 
 
-def _separator(rows: Rows) -> str | None:
+def _separator(rows: TableRows) -> str | None:
     cells = {as_cell(cell) for cell in rows.table.column(rows.roles["label"])}
     separator = separator_of(cells, rows.job.raw.written_classes, is_sure=True)
     is_spaced = any(isinstance(cell, str) and f"{separator} " in cell for cell in cells)
     return separator and separator + " " * is_spaced
 
 
-def _write_columns(rows: Rows) -> None:
+def _write_columns(rows: TableRows) -> None:
     job, headers = rows.job, rows.roles["class_scores"]
     marks = rows.table.matrix(headers)
     for image in job.by_image:
@@ -46,7 +46,7 @@ def _write_columns(rows: Rows) -> None:
                 rows.sheet.set(number, header, rows.like(header, int(header in marked)))
 
 
-def _column_of(name: str, rows: Rows, marks: np.ndarray) -> str:
+def _column_of(name: str, rows: TableRows, marks: np.ndarray) -> str:
     """The column that marks exactly a class's images, as its header may not be its name."""
     job, headers = rows.job, rows.roles["class_scores"]
     own = np.flatnonzero(job.raw.label == (label := job.classes.get(name, -1)))
@@ -57,7 +57,7 @@ def _column_of(name: str, rows: Rows, marks: np.ndarray) -> str:
     return headers[max(columns, key=lambda c: (headers[c] == name, c == label, name in headers[c]))]
 
 
-def _write_rows(rows: Rows) -> None:
+def _write_rows(rows: TableRows) -> None:
     """A row holds one label. Where an image can have several rows, one with no label has none."""
     job, sheet = rows.job, rows.sheet
     for image in job.by_image:
@@ -78,7 +78,7 @@ def _write_rows(rows: Rows) -> None:
             sheet.add(rows.new_row(image) | rows.class_cells(name), own[-1] if own else rows.last)
 
 
-def _write_cells(rows: Rows) -> None:
+def _write_cells(rows: TableRows) -> None:
     job, header, separator = rows.job, rows.roles["label"], _separator(rows)
     model = rows.sheet.get(rows.record(0), header)
     for image in job.by_image:
@@ -92,7 +92,7 @@ def _write_cells(rows: Rows) -> None:
         rows.sheet.set(rows.of_image(image)[0], header, cell)
 
 
-def _wanted(rows: Rows, image: int) -> list[str]:
+def _wanted(rows: TableRows, image: int) -> list[str]:
     """With the table's word for "no label", such as "No Finding", where it has no other."""
     job = rows.job
     names = [name for name in job.labels_of(image) if name not in job.no_label]

@@ -10,7 +10,7 @@ import pandas as pd
 from unieval.export.editing.nested_sheet import NestedSheet
 from unieval.export.editing.sheets import open_sheet
 from unieval.export.formats.class_lists import class_number
-from unieval.export.formats.writer import Job, Unwritable
+from unieval.export.formats.writer import Unwritable, WriteJob
 from unieval.matching.arrays import rank_in_group
 from unieval.readers.io.files import is_picture, suffix, without_ending
 from unieval.readers.io.headers import parts
@@ -24,8 +24,8 @@ _FLAGS = ("crowd", "difficult", "ignore")
 _OF_IMAGES = ("image", "image_width", "image_height")
 
 
-class Rows:
-    def __init__(self, job: Job) -> None:
+class TableRows:
+    def __init__(self, job: WriteJob) -> None:
         self.job, self.roles = job, job.raw.columns
         self.table = table = read_table(job.origin.truth.files, job.file)
         flat, split = flattened(table)
