@@ -69,7 +69,7 @@ def library(files: Workload, watch: Watch) -> None:
     with watch("Error costs"):
         evaluation.error_costs()
     with watch("Draw the matrix"):
-        evaluation.matrix().to_html()
+        evaluation.matrix()._repr_html_()
     with watch("New confidence"):
         evaluation.at(confidence=0.3).metrics()
     with watch("New IoU"):

@@ -115,7 +115,7 @@ def test_fixed_minus_broken_is_the_change_in_correct_objects(files):
     )
     assert whole.classes()["fixed"].sum() == whole.changes()["fixed"]
     assert whole.verdict().direction == "unclear"  # there are four images at most
-    assert not re.search(r"\bnan\b", whole.to_html())
+    assert not re.search(r"\bnan\b", str(whole.markup()))
 
 
 def test_conditions_narrow_both_models(groceries):
@@ -125,7 +125,9 @@ def test_conditions_narrow_both_models(groceries):
     assert groceries.where(true_size=(0.01, None)).verdict().metric == "recall"
     assert groceries.where(size=(None, 0.01)).verdict().metric == "f1"
     nothing = groceries.where(true_size=(2, None))
-    assert nothing.verdict().headline == "Nothing to compare" and not re.search(r"\bnan\b", nothing.to_html())
+    assert nothing.verdict().headline == "Nothing to compare" and not re.search(
+        r"\bnan\b", str(nothing.markup())
+    )
 
 
 def test_classes_that_only_one_model_predicts():
@@ -183,7 +185,7 @@ def test_what_cannot_be_compared_is_refused(other, cause):
 def test_names_stay_text():
     truth, names = ["<i>cat", "dog"] * 40, ("<script>a", '"><img b')
     compared = compare(labelled(truth, truth), labelled(truth, ["dog"] * 80), names=names)
-    markup = compared._repr_html_() + compared.to_html()
+    markup = compared._repr_html_() + str(compared.markup())
     assert "&lt;i&gt;cat" in markup
     assert not any(tag in markup for tag in ("<script", "<img", "<i>cat"))
 

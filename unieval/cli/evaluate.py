@@ -1,6 +1,5 @@
 """`unieval evaluate`: metrics, outcomes and classes, with gates for pipelines."""
 
-import math
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +7,7 @@ import click
 from unieval.cli.inputs import Inputs, command, one_model
 from unieval.cli.options import json_option
 from unieval.core.errors import InputError
+from unieval.core.words import number_in
 
 if TYPE_CHECKING:
     from unieval.evaluation import Evaluation
@@ -17,11 +17,7 @@ GATE_FAILED = 1
 
 def _gate(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
-    try:
-        floor = float(value)
-    except ValueError:
-        floor = math.nan
-    if not -1 <= floor <= 1:
+    if not -1 <= (floor := number_in(value)) <= 1:
         raise InputError(f"--fail-under takes METRIC=VALUE with a fraction, such as AP50=0.6, not {text!r}.")
     return name.strip(), floor
 

@@ -1,6 +1,7 @@
 """The errors that a user can act on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from inspect import signature
 from numbers import Real
@@ -44,6 +45,26 @@ class AmbiguousInput(InputError):
 
     def __str__(self) -> str:
         return self.spelled(as_keywords)
+
+
+@contextmanager
+def refused(message: str, *kinds: type[Exception]) -> Iterator[None]:
+    """These failures are bad input. Parsers of damaged files raise so many that they need `Exception`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except kinds as error:
+        raise InputError(message) from error
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where the bad input is, before what is wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def check_keywords(given: Iterable[str], known: Sequence[str], taker: str) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, located
 from unieval.core.slices import read_slice, write_slice
 from unieval.core.threshold import Threshold
 
@@ -122,10 +122,8 @@ def _checked(written: Mapping[str, Any], name: str) -> Gates:
         ) from None
     slices = {}
     for slice_name, conditions in gates.slices.items():
-        try:
+        with located(f"{name}, slice “{slice_name}”"):
             slices[slice_name] = read_slice(conditions)
-        except InputError as error:
-            raise InputError(f"{name}, slice “{slice_name}”: {error}") from None
     return msgspec.structs.replace(gates, slices=slices)
 
 

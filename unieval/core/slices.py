@@ -11,6 +11,7 @@ import numpy as np
 
 from unieval.core.conditions import Condition, Conditions, Value, from_keywords
 from unieval.core.errors import InputError
+from unieval.core.words import number_in
 
 Slices = Mapping[str, Conditions]  # by name
 
@@ -98,10 +99,7 @@ def read_where(text: str, values_of: Callable[[str], Sequence[Value] | None]) ->
 
 
 def _number(variable: str, text: str) -> float:
-    try:
-        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        number = math.nan
+    number = number_in(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not math.isfinite(number):
         raise InputError(f"--where needs a number for {variable}, not {text!r}.")
     return number

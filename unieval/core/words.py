@@ -1,5 +1,6 @@
 """Counts, examples and models' names, for messages in every layer."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
@@ -10,6 +11,14 @@ def counted(count: int, noun: str) -> str:
     """Such as "1 object" or "1,204 objects"."""
     plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def number_in(text: str) -> float:
+    """NaN if the text is no number."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def digits_between_0_and_1(share: float, at_least: int) -> int:

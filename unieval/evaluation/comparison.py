@@ -236,11 +236,8 @@ class Comparison(Generic[Model]):
         search = search_options(self.a.distribution, attributes, settings, self.progress)
         return changed_subsets(self.a.distribution, self.b.distribution, self.differences, direction, *search)
 
-    def to_html(self) -> str:
-        """Everything, for a page with the "table", "matrix" and "comparison" styles."""
-        return str(self.markup())
-
     def markup(self) -> Markup:
+        """Everything, for a page with the "table", "matrix" and "comparison" styles."""
         rules: dict[str, Markup] = {
             way: subset_tables(self.subsets(direction=way), self.names, self.a.dataset.task, sends=False)
             for way in get_args(Way)

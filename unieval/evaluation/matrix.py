@@ -70,10 +70,6 @@ class Matrix:
         """A standalone file."""
         return str(matrix_svg(self._table))
 
-    def to_html(self) -> str:
-        """The matrix and its legend, for a page that has the "matrix" styles."""
-        return str(matrix_html(self._table))
-
     def _repr_html_(self) -> str:
         return standalone(matrix_html(self._table), "matrix")
 

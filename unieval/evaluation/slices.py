@@ -12,7 +12,7 @@ from unieval.analysis.distribution.joint import Distribution
 from unieval.analysis.metrics import METRICS
 from unieval.analysis.metrics.intervals import metric_intervals
 from unieval.core.conditions import OBJECTS, PREDICTIONS, Condition, Conditions
-from unieval.core.errors import InputError
+from unieval.core.errors import located
 from unieval.core.gates import Gate, read_gates
 from unieval.core.slices import Slices, read_where
 from unieval.core.task import Task
@@ -59,10 +59,8 @@ def slice_row(distribution: Distribution) -> dict[str, Any]:
 def slice_table(distribution: Distribution, source: SlicesSource) -> pd.DataFrame:
     names, rows = [EVERYTHING], [slice_row(distribution)]
     for name, conditions in read_slices(source).items():
-        try:
+        with located(f"Slice “{name}”"):
             rows.append(slice_row(distribution.where(conditions)))
-        except InputError as error:
-            raise InputError(f"Slice “{name}”: {error}") from None
         names.append(name)
     frame = pd.DataFrame(rows, pd.Index(names, name="slice"))
     return frame.astype({"objects": "Int64", "predictions": "Int64"})

@@ -13,7 +13,7 @@ from PIL import Image
 
 from unieval.cache.rows import RowCache
 from unieval.cache.shelves import key_of, shelf
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.imaging.measuring import Measurement
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
@@ -56,10 +56,8 @@ class _Encoder:
         settings = self._processor.image_processor.to_json_string(), model.config.to_json_string()
         self.fingerprint = key_of(settings, samples, str(gpu)).hex()
         self.batch = _CPU_BATCH if gpu is None else _GPU_BATCH
-        try:
+        with refused(_GPU_IS_FULL, torch.OutOfMemoryError):
             self._model = model if gpu is None else model.to(gpu)
-        except torch.OutOfMemoryError as error:
-            raise InputError(_GPU_IS_FULL) from error
 
     def pictures(self, pictures: Sequence[Image.Image]) -> np.ndarray:
         """Other threads prepare their pictures while the model is busy."""
@@ -76,11 +74,8 @@ class _Encoder:
     def _encode(self, tower: str, inputs: Any) -> np.ndarray:
         import torch
 
-        with self._in_use, torch.inference_mode():
-            try:
-                output = getattr(self._model, tower)(**inputs.to(self._model.device))
-            except torch.OutOfMemoryError as error:
-                raise InputError(_GPU_IS_FULL) from error
+        with self._in_use, torch.inference_mode(), refused(_GPU_IS_FULL, torch.OutOfMemoryError):
+            output = getattr(self._model, tower)(**inputs.to(self._model.device))
         vectors = getattr(output, "pooler_output", output).float().cpu().numpy()
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 

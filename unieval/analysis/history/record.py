@@ -20,7 +20,7 @@ from unieval.analysis.metrics.protocol import MetricValues
 from unieval.analysis.metrics.resampling import resampled, resamples_for
 from unieval.analysis.thresholds.equal_precision import AtPrecision, at_precision
 from unieval.core.conditions import Conditions, one_of
-from unieval.core.errors import InputError
+from unieval.core.errors import located
 from unieval.core.reading import Note
 from unieval.core.slices import Slices
 from unieval.core.threshold import Threshold
@@ -55,10 +55,8 @@ class Basis:
         first, lead = some[0], reduce(leading_model, (each.table.matches for each in some))
         places = [Place("overall", EVERYTHING, (), first.table.count(first.objects))]
         for name, conditions in {**named, **metadata_slices(first, named)}.items():
-            try:
+            with located(f"Slice “{name}”"):
                 part = first.where(conditions)
-            except InputError as error:
-                raise InputError(f"Slice “{name}”: {error}") from None
             if len(part) or name in named:
                 places.append(Place("slice", name, conditions, part.table.count(part.objects)))
         counts = zip(first.dataset.classes.names, class_tally(first).objects.tolist(), strict=True)

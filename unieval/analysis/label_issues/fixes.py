@@ -11,7 +11,7 @@ import pandas as pd
 
 from unieval.analysis.label_issues.evidence import NEW_SHAPES, SAME_PLACE
 from unieval.core.dataset import Dataset
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.core.shapes import Shapes
 from unieval.core.task import Task
 from unieval.geometry.boxes import Boxes, box_iou
@@ -128,10 +128,10 @@ class Fix(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     @classmethod
     def of_key(cls, key: str) -> "Fix":
-        try:
+        with refused(
+            f"{str(key)[:80]!r} is not a fix. Take it from the label issues.", msgspec.DecodeError, TypeError
+        ):
             return msgspec.json.decode(key, type=cls)
-        except (msgspec.DecodeError, TypeError) as error:
-            raise InputError(f"{str(key)[:80]!r} is not a fix. Take it from the label issues.") from error
 
 
 class Labels:

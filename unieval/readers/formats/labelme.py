@@ -9,7 +9,7 @@ from itertools import chain
 import msgspec
 import numpy as np
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.readers.formats.drawings import Drawing, Shape, ellipse, from_drawings, image_names
 from unieval.readers.formats.format import Format, Opening, Request
 from unieval.readers.io.json_text import json_bytes, parse
@@ -80,11 +80,9 @@ def draw(drawing: Drawing, written: WrittenShape) -> None:
 def _patch(written: WrittenShape, left: float, top: float, title: str) -> Patch:
     from PIL import Image
 
-    try:
-        with Image.open(io.BytesIO(base64.b64decode(written.mask or "")), formats=["PNG"]) as picture:
-            return Patch.of(np.asarray(picture.convert("L")) > 0, int(left), int(top))
-    except Exception as error:  # Pillow raises many kinds
-        raise InputError(f'{title}: the mask of a "{written.label}" is damaged. Save it again.') from error
+    with refused(f'{title}: the mask of a "{written.label}" is damaged. Save it again.', Exception):
+        picture = Image.open(io.BytesIO(base64.b64decode(written.mask or "")), formats=["PNG"])
+        return Patch.of(np.asarray(picture.convert("L")) > 0, int(left), int(top))
 
 
 def _recognises(opening: Opening) -> bool:

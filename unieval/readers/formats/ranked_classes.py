@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from unieval.core.errors import InputError
+from unieval.core.errors import refused
 from unieval.readers.formats.classification import from_labels
 from unieval.readers.formats.format import Format, Request
 from unieval.readers.io.text_lines import NUMBER
@@ -18,14 +18,10 @@ def _read(request: Request) -> RawAnnotations:
     files, names, best = request.files, request.members, []
     for name in names:
         lines = [line.split(maxsplit=1) for line in files.text(name).splitlines() if line.strip()]
-        try:
+        with refused(f"{files.title(name)}: expected lines of a probability and a class name.", ValueError):
             best.append(
                 max(((float(score), label.strip()) for score, label in lines), key=lambda pair: pair[0])
             )
-        except ValueError as error:
-            raise InputError(
-                f"{files.title(name)}: expected lines of a probability and a class name."
-            ) from error
     raw = from_labels(files.name, _NAME, [label for _, label in best], lambda row: files.title(names[row]))
     raw.image_names, raw.score = names, np.array([score for score, _ in best])
     return raw

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 from uuid import UUID, uuid4
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.core.words import counted
 from unieval.readers import limits
 
@@ -300,14 +300,10 @@ def _unpacked(files: Files, depth: int) -> Iterator[tuple[str, Entry]]:
 
 def _archive(files: Files, name: str) -> Files:
     entry, title = files.entries[name], files.title(name)
-    try:
+    with refused(f"{title} is not a ZIP, or was cut off. Pack or copy it again.", *UNREADABLE):
         archive = zipfile.ZipFile(
             entry if isinstance(entry, Path | Confined) else io.BytesIO(files.read(name))
         )
-    except InputError:
-        raise
-    except UNREADABLE as error:
-        raise InputError(f"{title} is not a ZIP, or was cut off. Pack or copy it again.") from error
     members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
     limits.check(len(members), limits.FILES, title, "files")
     plausible = max(limits.ARCHIVE_RATIO_FROM, limits.ARCHIVE_RATIO * files.size(name))

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.readers import limits
 from unieval.readers.io.files import Files, is_picture
 from unieval.readers.io.headers import is_understood
@@ -50,29 +50,21 @@ def read_table(files: Files, name: str) -> Table:
 def _parquet(data: bytes, source: str) -> pd.DataFrame:
     import pyarrow.parquet
 
-    try:
+    with refused(f"{source} is a damaged or cut-off Parquet file. Export it again.", Exception):
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         limits.check(file.metadata.num_rows, limits.ANNOTATIONS, source, "rows")
         limits.check(file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_CELLS, source, "cells")
         return file.read().to_pandas()
-    except InputError:
-        raise
-    except Exception as error:  # damage surfaces as many kinds
-        raise InputError(f"{source} is a damaged or cut-off Parquet file. Export it again.") from error
 
 
 def _workbook(data: bytes, source: str) -> tuple[str, pa.Table]:
     """The name and cells of the first sheet that has known headers, else of the largest."""
-    try:
+    with refused(f"{source} is not a readable Excel workbook. Save it as .xlsx or CSV.", Exception):
         unpacked = sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
         limits.check(unpacked, limits.WORKBOOK_BYTES, source, "bytes when unpacked")
         sheets = pd.read_excel(
             io.BytesIO(data), sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
         )
-    except InputError:
-        raise
-    except Exception as error:  # damage surfaces as many kinds
-        raise InputError(f"{source} is not a readable Excel workbook. Save it as .xlsx or CSV.") from error
     headed = [
         sheet
         for sheet, cells in sheets.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, located
 from unieval.readers.formats.listed.box_arrays import ORDERS
 from unieval.readers.formats.listed.records import Record, Records
 from unieval.readers.io.arrays import as_array, is_array
@@ -126,10 +126,8 @@ def _from_data_set(source: Any, title: str) -> tuple[Any, Any]:
     read = (
         data_sets.from_hugging_face if data_sets.is_hugging_face(source) else data_sets.from_supervision_set
     )
-    try:
+    with located(title):
         items, pictures = read(source)
-    except InputError as error:
-        raise InputError(f"{title}: {error}") from error
     return Records(items) if not items or isinstance(items[0], Record) else items, pictures
 
 

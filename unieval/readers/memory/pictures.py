@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, located
 from unieval.core.words import counted, examples
 from unieval.readers.io.arrays import as_array, is_array
 from unieval.readers.io.files import (
@@ -72,10 +72,8 @@ def as_pictures(source: Any) -> Files | PictureList:
 def as_entries(items: Any) -> list[Entry]:
     entries = []
     for at, item in enumerate(items):
-        try:
+        with located(f"{TITLE}, image {at + 1}"):
             entries.append(_as_entry(item))
-        except InputError as error:
-            raise InputError(f"{TITLE}, image {at + 1}: {error}") from error
     return entries
 
 

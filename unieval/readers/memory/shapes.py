@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.readers.io.arrays import as_array, is_array
 from unieval.readers.masks import Runs, Shape
 
@@ -52,10 +52,10 @@ def _as_written(masks: Any) -> list[Shape]:
         is_bytes = isinstance(mask, Mapping) and isinstance(mask.get("counts"), bytes)
         return {**mask, "counts": mask["counts"].decode("latin-1")} if is_bytes else mask
 
-    try:
+    with refused(
+        "its masks are neither arrays, nor COCO's run lengths or polygons.", msgspec.ValidationError
+    ):
         return msgspec.convert(list(map(as_text, masks)), list[Shape])
-    except msgspec.ValidationError as error:
-        raise InputError("its masks are neither arrays, nor COCO's run lengths or polygons.") from error
 
 
 def size_of(masks: list[Shape] | None) -> tuple[float, float] | None:

@@ -10,6 +10,7 @@ from unieval.analysis.distribution.variables import Variable
 from unieval.analysis.wording import number
 from unieval.core.conditions import Condition
 from unieval.core.errors import InputError
+from unieval.core.words import number_in
 from unieval.views.common.markup import Markup, tag
 
 _HEIGHT = 30
@@ -60,11 +61,7 @@ def read_bound(text: str, variable: Variable) -> float | None:
     digits = text.strip().removesuffix("%").removesuffix("px²").strip()
     if not digits:
         return None
-    try:
-        value = float(digits)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    if not math.isfinite(value := number_in(digits)):
         raise InputError(f"{variable.title}: “{text}” is not a number such as 0.5 or 1200.")
     return float(f"{value / 100:.12g}") if variable.unit == "share" or "%" in text else value
 

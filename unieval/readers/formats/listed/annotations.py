@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unieval.core.answers import Answer
-from unieval.core.errors import AmbiguousInput, InputError
+from unieval.core.errors import AmbiguousInput, InputError, refused
 from unieval.core.words import counted
 from unieval.geometry.boxes import bounds_of
 from unieval.geometry.keypoints import Keypoints
@@ -117,10 +117,8 @@ def _joined(
             np.full((record.count, *present[0].shape[1:]), blank) if part is None else part
             for record, part in zip(records, parts, strict=True)
         ]
-    try:
+    with refused(f'{raw.source}: the entries of "{name}" are not all of one length.', ValueError):
         return np.concatenate(parts, dtype=None if name == "labels" else float)
-    except ValueError as error:
-        raise InputError(f'{raw.source}: the entries of "{name}" are not all of one length.') from error
 
 
 def _take_labels(raw: RawAnnotations, labels: np.ndarray | None) -> None:

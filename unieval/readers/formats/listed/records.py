@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from unieval.core.errors import InputError
+from unieval.core.errors import InputError, refused
 from unieval.readers.io.arrays import as_array
 from unieval.readers.masks import Shape
 from unieval.readers.raw import Convention
@@ -101,10 +101,8 @@ def _shaped(name: str, values: np.ndarray) -> np.ndarray:
         return values
     if name == "labels" and all(isinstance(each, str) for each in values.tolist()):
         return values.astype(str)
-    try:
+    with refused(f'"{name}" holds something other than numbers.', ValueError, TypeError):
         return values.astype(float)
-    except (ValueError, TypeError) as error:
-        raise InputError(f'"{name}" holds something other than numbers.') from error
 
 
 @dataclass(frozen=True)
