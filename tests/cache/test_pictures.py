@@ -54,7 +54,7 @@ def looks(*given):
 @pytest.mark.parametrize("count", [1, 5])
 def test_all_cores_give_what_a_plain_loop_does(count, images, monkeypatch):
     monkeypatch.setattr(cores, "core_count", lambda: count)
-    dataset, measure = dataset_of(images), measuring.Measure("test", "", 256, survey._looks, batch=4)
+    dataset, measure = dataset_of(images), measuring.Measurement("test", "", 256, survey._looks, batch=4)
     opened = {image: open_picture(dataset, image, 256) for image in range(COUNT)}
     expected = [
         (image, [*statistics.measure(picture), *look_alike_features([picture])[0]])

@@ -96,7 +96,7 @@ def _dialog(evaluation: Evaluation, key: str) -> None:
 
 
 def _carry_out(
-    evaluation: Evaluation, run: Run, opened: _Opened, sheet: editor.Sheet, edit: list[Any]
+    evaluation: Evaluation, run: Run, opened: _Opened, sheet: editor.Canvas, edit: list[Any]
 ) -> None:
     def make(now: Run) -> list[tuple[Fix, bool]]:
         edits = evaluation.edits(accepted(now))
@@ -116,7 +116,7 @@ def _carry_out(
         raise InputError(words.overtaken(overtaken))
 
 
-def _apply(edits: Edits, opened: _Opened, sheet: editor.Sheet, edit: list[Any]) -> None:
+def _apply(edits: Edits, opened: _Opened, sheet: editor.Canvas, edit: list[Any]) -> None:
     image, named = opened.image, opened.added
     match edit:
         case ["relabel", label, name]:
@@ -138,5 +138,5 @@ def _apply(edits: Edits, opened: _Opened, sheet: editor.Sheet, edit: list[Any]) 
 
 
 @caches.analysis("Opening the picture")
-def _sheet(evaluation: Evaluation, image: str, prediction: int) -> editor.Sheet:
+def _sheet(evaluation: Evaluation, image: str, prediction: int) -> editor.Canvas:
     return editor.sheet(evaluation.distribution.table, image, prediction)

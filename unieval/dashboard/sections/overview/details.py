@@ -82,11 +82,13 @@ def _errors(evaluation: Evaluation) -> None:
 
 
 @analysis("Looking closer")
-def _panels(evaluation: Evaluation) -> list[protocol.Panel]:
+def _panels(evaluation: Evaluation) -> list[protocol.ProtocolPanel]:
     """What the protocol in force adds, and the diagnosis that only this kind of shape has."""
     panels = list(protocol.panels(evaluation.distribution))
     if own := shapes.PANELS.get(evaluation.dataset.task.shapes):
-        panels.append(protocol.Panel("shapes", own.title, own.help, own.draw(evaluation.distribution)))
+        panels.append(
+            protocol.ProtocolPanel("shapes", own.title, own.help, own.draw(evaluation.distribution))
+        )
     return panels
 
 
