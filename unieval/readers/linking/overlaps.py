@@ -12,7 +12,7 @@ from unieval.matching.arrays import rank_in_group, starts_run
 
 FOUND_AT = 0.5
 _IMAGES = 200
-_OBJECTS = 5000
+_PAIRS = 100_000  # of objects in one image: the work grows with their square
 _OBJECTS_AN_IMAGE = 100
 
 
@@ -90,7 +90,7 @@ def sample_truth(image: np.ndarray, boxes: np.ndarray, predicted: np.ndarray) ->
     """Images spread evenly over those that have both objects and predictions."""
     counts = np.bincount(image, minlength=len(predicted)).clip(max=_OBJECTS_AN_IMAGE)
     usable = np.flatnonzero(predicted & (counts > 0))
-    images = usable[:: math.ceil(max(len(usable) / _IMAGES, counts[usable].sum() / _OBJECTS, 1))]
+    images = usable[:: math.ceil(max(len(usable) / _IMAGES, (counts[usable] ** 2).sum() / _PAIRS, 1))]
     return _sample(images, counts[images], image, None, boxes.__getitem__)
 
 
