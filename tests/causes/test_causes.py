@@ -65,6 +65,16 @@ def test_the_table_says_what_explains_a_proxy():
     assert rules.loc["wet: yes", ["significant", "explained_by"]].tolist() == [True, "glare: yes"]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_that_is_either_of_two_causes_9_times_in_10_is_no_cause(seed):
+    def columns(rng, count):
+        glare, dirt = rng.random((2, count)) < 0.2
+        return {"glare": glare, "dirt": dirt, "flagged": (glare | dirt) ^ (rng.random(count) < 0.1)}
+
+    evaluation = world(seed, lambda facts: 0.1 + 0.35 * facts.glare + 0.25 * facts.dirt, columns=columns)
+    assert attributes(evaluation) == [("glare",), ("dirt",)]
+
+
 def test_what_only_goes_with_a_hard_class_is_no_cause():
     dataset = world(0, lambda facts: 0.1 + 0.4 * (facts.name == "cat"), task="classification").dataset
     indoors = np.random.default_rng(1).random(2000) < np.where(dataset.objects.label == 0, 0.8, 0.1)

@@ -256,3 +256,9 @@ def test_top_class_numbers_are_not_scores():
 
 def test_a_sign_is_part_of_a_name():
     assert notes(read([-1, 1], [-1, 1])) == notes(read(["CD4", "CD4-"], ["CD4", "CD4-"])) == ""
+
+
+def test_a_stated_prediction_stands_against_the_top_score():
+    rows = zip(SCORES.split(), ("predicted", "cat", "cat", "dog"), strict=True)
+    dataset = read(TRUTH, file("p.csv", "".join(f"{scores},{stated}\n" for scores, stated in rows)))
+    assert predicted(dataset) == EXPECTED | {"c.jpg": ("cat", 0.25)}
