@@ -61,11 +61,10 @@ def _controls(session: Session) -> None:
 
 
 def _fold(title: str, icon: str) -> Any:
-    """Streamlit would shut it on each new page."""
+    """Streamlit shuts it on each new page. A change of `expanded` would rebuild it, and lose the focus."""
     key, opened = title.lower(), st.session_state.setdefault("open_folds", {})
-    fold = st.expander(title, opened.get(key, False), key=key, icon=f":material/{icon}:", on_change="rerun")
-    opened[key] = fold.open
-    return fold
+    st.session_state[key] = opened[key] = st.session_state.get(key, opened.get(key, False))
+    return st.expander(title, key=key, icon=f":material/{icon}:", on_change="rerun")
 
 
 def _run_titles(runs: list[Run]) -> dict[str, str]:
